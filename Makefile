@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/.package
+	$(BIN)/phoneslu demo
+
+test: .venv/.extras
+	$(BIN)/python -m pytest
+
+lint: .venv/.extras
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.package: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install -e .
+	touch $@
+
+.venv/.extras: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install -e ".[dev,recipes,benchmarks]"
+	touch $@ .venv/.package

@@ -1,0 +1,36 @@
+"""The peer: a linear SVM on the mean and maximum of the Whisper encoder's last layer."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from hf_phoneslu.audio import load_audio
+from hf_phoneslu.recognizers.features import log_mel
+from hf_phoneslu.recognizers.whisper import Encoder, pad_mels
+
+Clips = Sequence[tuple[str, str]]  # each clip's path and label
+
+
+@functools.cache
+def _encoder() -> Encoder:
+    return Encoder([[5]])
+
+
+@functools.cache
+@torch.inference_mode()
+def _features(path: str) -> np.ndarray:
+    encoder = _encoder()
+    frames = encoder(*pad_mels([log_mel(load_audio(path))]))[0]
+    frames = encoder.whisper.layer_norm(frames)
+    return torch.cat([frames.mean(dim=0), frames.amax(dim=0)]).numpy()
+
+
+def probe_accuracy(train: Clips, test: Clips) -> float:
+    probe = make_pipeline(StandardScaler(), LinearSVC(C=3, max_iter=5000, random_state=0))
+    probe.fit([_features(path) for path, _ in train], [label for _, label in train])
+    return probe.score([_features(path) for path, _ in test], [label for _, label in test])

@@ -1,0 +1,31 @@
+"""Spoken commands in any language from a few recordings: audio to IPA phones to an intent."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .data.saving import build_dataset
+    from .errors import PhonesluError
+    from .evaluation.scoring import evaluate
+    from .inference.model import IntentModel
+    from .recognizers import load_recognizer
+    from .training.run import train
+
+__version__ = "0.1.0.dev0"
+__all__ = ["IntentModel", "PhonesluError", "build_dataset", "evaluate", "load_recognizer", "train"]
+
+# Imported on first use: torch, transformers and datasets take seconds to load.
+_HOMES = {
+    "IntentModel": ".inference.model",
+    "PhonesluError": ".errors",
+    "build_dataset": ".data.saving",
+    "evaluate": ".evaluation.scoring",
+    "load_recognizer": ".recognizers",
+    "train": ".training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

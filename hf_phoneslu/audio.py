@@ -1,0 +1,116 @@
+"""A file, bytes or an array becomes mono samples at 16 kHz."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from typing import BinaryIO, TypeAlias
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import ClipError
+
+SAMPLE_RATE = 16_000
+
+Samples: TypeAlias = NDArray[np.float32]
+Audio: TypeAlias = str | os.PathLike[str] | bytes | np.ndarray
+
+_MAX_CHANNELS = 32
+
+
+def name_of(audio: Audio) -> str:
+    """How messages refer to a clip."""
+    if isinstance(audio, str | os.PathLike):
+        return os.fspath(audio)
+    return "<bytes>" if isinstance(audio, bytes) else "<array>"
+
+
+def load_audio(
+    audio: Audio,
+    sampling_rate: int | None = None,
+    max_seconds: float = float("inf"),
+    advice: str = "split it",
+) -> Samples:
+    """Decode a clip. An array needs its `sampling_rate`; files and bytes know their own.
+
+    As soon as the clip passes `max_seconds`, decoding stops with an error that gives `advice`.
+    """
+    if not isinstance(audio, str | os.PathLike | bytes | np.ndarray):
+        raise TypeError(f"a clip is a path, bytes or a NumPy array, not {type(audio).__name__}")
+    try:
+        if isinstance(audio, np.ndarray):
+            return _collect(_array_frames(audio, sampling_rate), max_seconds, advice)
+        with io.BytesIO(audio) if isinstance(audio, bytes) else _open_unnamed(audio) as stream:
+            return _collect(_file_frames(stream), max_seconds, advice)
+    except av.FFmpegError as error:
+        raise ClipError(name_of(audio), f"not audio, or damaged ({error.strerror})") from error
+    except OSError as error:
+        raise ClipError(name_of(audio), error.strerror or str(error)) from error
+    except ValueError as error:
+        raise ClipError(name_of(audio), str(error)) from error
+
+
+def _open_unnamed(path: str | os.PathLike[str]) -> BinaryIO:
+    """Without a name, FFmpeg goes by content, so a wrong extension changes nothing."""
+    file = io.FileIO(path)
+    file.name = ""
+    return io.BufferedReader(file)
+
+
+def _file_frames(stream: BinaryIO) -> Iterator[av.AudioFrame]:
+    if not stream.read(1):
+        raise ValueError("the file is empty")
+    stream.seek(0)
+    # With no protocol allowed, a playlist cannot make FFmpeg open another file or address.
+    options = {"protocol_whitelist": "none"}
+    with av.open(stream, "r", options=options, metadata_errors="ignore") as container:
+        if not container.streams.audio:
+            raise ValueError("the file has no audio stream")
+        yield from container.decode(audio=0)
+
+
+def _array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.AudioFrame]:
+    if not sampling_rate or sampling_rate < 1000:
+        raise ValueError("an array needs its sampling_rate, in hertz")
+    if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
+        raise ValueError(f"expected samples in 1 or 2 dimensions, not {array.dtype}{array.shape}")
+    if not array.size:
+        return
+    if array.ndim == 2 and min(array.shape) > _MAX_CHANNELS:
+        raise ValueError(f"shape {array.shape} has too many channels; pass several clips as a list")
+    samples = array.astype(np.float32)
+    if array.dtype.kind != "f":
+        half = 2.0 ** (8 * array.itemsize - 1)
+        samples = samples / half - (array.dtype.kind == "u")
+    if samples.ndim == 2:
+        samples = samples.mean(axis=int(np.argmin(samples.shape)))
+    yield _mono_frame(samples, int(sampling_rate))
+
+
+def _mono_frame(samples: Samples, rate: int) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples)[None], "flt", "mono")
+    frame.sample_rate = rate
+    return frame
+
+
+def _collect(frames: Iterable[av.AudioFrame], max_seconds: float, advice: str) -> Samples:
+    pieces: list[Samples] = []
+    length = 0
+    # A stream may change its rate or channels midway, and a resampler may not.
+    for _, run in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+        resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
+        for frame in chain(run, [None]):
+            for piece in resampler.resample(frame):
+                # FFmpeg's own downmix drops some channels, and the voice may be in any of them.
+                pieces.append(piece.to_ndarray().reshape(piece.samples, -1).mean(axis=1))
+                length += piece.samples
+            if length > max_seconds * SAMPLE_RATE:
+                raise ValueError(f"longer than the limit of {max_seconds:g} seconds; {advice}")
+    if not pieces:
+        raise ValueError("holds no samples")
+    samples = np.concatenate(pieces)
+    if not np.isfinite(samples).all():
+        raise ValueError("holds samples that are not finite numbers")
+    return samples

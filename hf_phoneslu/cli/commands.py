@@ -1,0 +1,86 @@
+"""One function per command: call the library, and print."""
+
+import logging
+import tempfile
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+import hf_phoneslu
+
+from ..errors import ClipError
+from ..files import clips_under
+from . import output
+
+logger = logging.getLogger(__name__)
+
+
+def demo(args: Namespace) -> None:
+    from ..demo import CLIPS, examples
+
+    with tempfile.TemporaryDirectory() as scratch:
+        model = hf_phoneslu.train(CLIPS, args.output or Path(scratch, "model"))
+        print("On synthetic voices and sentences that training did not hear:\n")
+        output.scores(hf_phoneslu.evaluate(model, CLIPS))
+        for clip, text in examples():
+            print(f"\n{text}\n  {output.answer(model.predict(clip), separator='  ')}")
+
+
+def transcribe(args: Namespace) -> None:
+    recognizer = hf_phoneslu.load_recognizer(args.recognizer)
+    files = _audio_files(args.audio)
+    for file, heard in zip(files, recognizer.transcribe(files, commands=False), strict=True):
+        if isinstance(heard, ClipError):
+            output.failure(file, heard.cause, args.json)
+        elif args.json:
+            segments = [asdict(segment) for segment in heard.segments]
+            output.json_line({"file": file, "phones": heard.phones, "segments": segments})
+        else:
+            print(file, heard.phones, sep="\t")
+
+
+def dataset(args: Namespace) -> None:
+    splits = hf_phoneslu.build_dataset(
+        args.data, args.output, recognizer=args.recognizer, speaker_pattern=args.speaker_pattern
+    )
+    counts = ", ".join(f"{split} {len(rows)}" for split, rows in splits.items())
+    print(f"Saved {args.output}: {counts}")
+
+
+def train(args: Namespace) -> None:
+    model = hf_phoneslu.train(
+        args.data,
+        args.output,
+        recognizer=args.recognizer,
+        speaker_pattern=args.speaker_pattern,
+        seed=args.seed,
+        steps=args.steps,
+    )
+    print(f"Saved {args.output}: {len(model.intents)} intents")
+    if scores := model.validation:
+        print(f"Validation accuracy: {scores['accuracy']:.3f} on {scores['n']} {scores['rows']}")
+
+
+def evaluate(args: Namespace) -> None:
+    scores = hf_phoneslu.evaluate(args.model, args.data, split=args.split)
+    (output.json_line if args.json else output.scores)(scores)
+
+
+def predict(args: Namespace) -> None:
+    model = hf_phoneslu.IntentModel.from_pretrained(args.model)
+    if args.phones is not None:
+        output.prediction(None, model.predict_phones(args.phones), args.json)
+        return
+    files = _audio_files(args.audio)
+    for file, prediction in zip(files, model.predict_stream(files), strict=True):
+        output.prediction(file, prediction, args.json)
+
+
+def _audio_files(names: list[str]) -> list[str]:
+    files = []
+    for name in names:
+        found = list(map(str, clips_under(Path(name)))) if name and Path(name).is_dir() else [name]
+        if not found:
+            logger.error("%s: holds no audio files", name)
+        files += found
+    return files

@@ -1,0 +1,1 @@
+"""Users' folders and tables, as datasets of transcripts."""

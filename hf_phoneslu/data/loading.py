@@ -1,0 +1,162 @@
+"""Every form of DATA becomes a `DatasetDict` with the same columns.
+
+They are `id`, either `audio` or `phones` (perhaps with the rest of a transcript), and where known
+`label` (a `ClassLabel`), `speaker` and `text`.
+"""
+
+import glob
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import TypeAlias
+
+import pyarrow as pa
+from datasets import ClassLabel, Dataset, DatasetDict, load_from_disk
+
+from ..errors import PhonesluError, explained
+from ..files import files_under, local_or_hub
+from ..storage import MANIFEST, read_manifest
+from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table
+from .layouts import Row, read_layout
+from .splits import SPLITS, split_named
+
+Data: TypeAlias = str | os.PathLike[str] | Dataset | DatasetDict
+
+_AUDIO = pa.struct({"bytes": pa.binary(), "path": pa.string()})
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str  # for messages
+    splits: DatasetDict
+    folder: Path | None  # where the files of the recogniser that made its phones may lie
+
+
+def load_data(data: Data, speaker_pattern: str | None = None, unsplit: str = "train") -> Corpus:
+    """Read any form of DATA. Rows that belong to no split are filed under `unsplit`."""
+    if isinstance(data, Dataset | DatasetDict):
+        name, folder, found = "the dataset", None, data
+    else:
+        name, folder = os.fspath(data), local_or_hub(data, "dataset")
+        found = _read(folder, unsplit)
+    tables = {}
+    for split, dataset in ({unsplit: found} if isinstance(found, Dataset) else found).items():
+        known = split_named(str(split))
+        if not known or known in tables:
+            raise PhonesluError(f"{name}: has a split {split!r} beside train, validation and test")
+        if len(dataset):
+            tables[known] = _standard_columns(f"{name} ({split})", dataset, speaker_pattern)
+    if not tables:
+        raise PhonesluError(f"{name}: holds no rows")
+    return Corpus(name, _with_class_labels({s: tables[s] for s in SPLITS if s in tables}), folder)
+
+
+def _read(source: Path, unsplit: str) -> Dataset | DatasetDict:
+    if (source / MANIFEST).exists():
+        read_manifest(source, "dataset")
+    if (source / "dataset_dict.json").exists() or (source / "state.json").exists():
+        with explained(f"{source}: not a saved dataset"):
+            return load_from_disk(os.fspath(source))
+    if parquet := _parquet_files(source, unsplit):
+        with explained(f"{source}: cannot be read as Parquet"):
+            return DatasetDict({s: Dataset.from_parquet(files) for s, files in parquet.items()})
+    return DatasetDict({s: _from_rows(rows) for s, rows in read_layout(source, unsplit).items()})
+
+
+def _parquet_files(source: Path, unsplit: str) -> dict[str, list[str]]:
+    """By split, as the Hub lays them out: `train-0.parquet`, `data/train/0.parquet`."""
+    root, files = (source, files_under(source)) if source.is_dir() else (source.parent, [source])
+    splits = defaultdict(list)
+    configurations = set()
+    for path in (path for path in files if path.suffix == ".parquet"):
+        *folders, _ = parts = path.relative_to(root).parts
+        names = (split_named(re.split(r"[-_.]", part)[0]) for part in parts)
+        splits[next(filter(None, names), unsplit)].append(glob.escape(os.fspath(path.absolute())))
+        configurations.add(tuple(folder for folder in folders if not split_named(folder)))
+    if len(configurations) > 1:
+        raise PhonesluError(f"{source}: has Parquet files in several folders; name one of them")
+    return splits
+
+
+def _from_rows(rows: list[Row]) -> Dataset:
+    columns = dict.fromkeys(name for row in rows for name in row)
+    types = {name: _AUDIO if name == "audio" else pa.string() for name in columns}
+    return as_dataset(pa.Table.from_pylist(rows, pa.schema(types)))
+
+
+def _standard_columns(name: str, dataset: Dataset, speaker_pattern: str | None) -> pa.Table:
+    table = as_table(dataset)
+    columns = {c: table[c] for c in TRANSCRIPT_COLUMNS if c in table.column_names}
+    audio = next((c for c in ("audio", "file_name") if c in table.column_names), None)
+    if audio and "recognizer" not in columns:
+        columns = {"audio": _audio_column(name, table[audio])}
+    elif "phones" not in columns:
+        raise PhonesluError(f'{name}: has neither an "audio" nor a "phones" column')
+    elif pa.types.is_list(table["phones"].type):
+        columns["phones"] = pa.array(" ".join(row or []) for row in table["phones"].to_pylist())
+
+    ids = _texts(table["id"]) if "id" in table.column_names else [None] * len(table)
+    paths = [None] * len(table)
+    if "audio" in columns:
+        paths = columns["audio"].flatten()[1].to_pylist()
+    files = [path and PurePath(path).name for path in paths]
+    ids = [i or file or f"row {n}" for n, (i, file) in enumerate(zip(ids, files, strict=True))]
+    details = {c: _texts(table[c]) for c in ("speaker", "text") if c in table.column_names}
+    if speaker_pattern:
+        names = (file or PurePath(i).name for file, i in zip(files, ids, strict=True))
+        details["speaker"] = [_speaker(speaker_pattern, file) for file in names]
+    if "label" in table.column_names:
+        details["label"] = _labels(name, dataset, table, ids)
+    texts = {c: pa.array(values, pa.string()) for c, values in {"id": ids, **details}.items()}
+    return pa.table(texts | columns)
+
+
+def _audio_column(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    with explained(f"{name}: audio must be paths, or an Audio column"):
+        if not pa.types.is_struct(column.type):
+            rows = [{"path": path} for path in column.to_pylist()]
+            return pa.chunked_array([pa.array(rows, _AUDIO)])
+        if "array" in column.type.names:
+            raise TypeError("it holds arrays")
+        return column.cast(_AUDIO)
+
+
+def _texts(column: pa.ChunkedArray) -> list[str | None]:
+    return [None if value in (None, "") else str(value) for value in column.to_pylist()]
+
+
+def _labels(name: str, dataset: Dataset, table: pa.Table, ids: list[str]) -> list[str | None]:
+    values = _texts(table["label"])
+    if isinstance(feature := dataset.features["label"], ClassLabel):
+        values = [feature.names[int(v)] if v and int(v) >= 0 else None for v in values]
+    if None in values and any(values):
+        raise PhonesluError(f"{name}: {ids[values.index(None)]} has no label")
+    # macOS stores folder names decomposed, and people type them composed.
+    return [value and unicodedata.normalize("NFC", value.strip()) for value in values]
+
+
+def _speaker(pattern: str, file_name: str) -> str:
+    with explained(f"speaker pattern {pattern!r}: not a regular expression"):
+        match = re.search(pattern, file_name)
+    speaker = match and match[1 if match.re.groups else 0]
+    if not speaker:
+        raise PhonesluError(f"{file_name}: does not match the speaker pattern {pattern!r}")
+    return speaker
+
+
+def _with_class_labels(tables: dict[str, pa.Table]) -> DatasetDict:
+    """One `ClassLabel` for all splits. A split with no labels at all gets no label column."""
+    labels = {s: t["label"].to_pylist() for s, t in tables.items() if "label" in t.column_names}
+    names = sorted({label for column in labels.values() for label in column if label})
+    index = {label: i for i, label in enumerate(names)}
+    splits = DatasetDict()
+    for split, table in tables.items():
+        if split in labels:
+            table = table.drop_columns("label")
+        if any(labels.get(split, [])):
+            table = table.append_column("label", pa.array([index[x] for x in labels[split]]))
+        splits[split] = as_dataset(table, names)
+    return splits

@@ -1,0 +1,57 @@
+"""The names of splits, and carving a validation split out of the training rows."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+SPLITS = ("train", "validation", "test")
+_ALIASES = {"training": "train", "testing": "test"} | dict.fromkeys(
+    ("valid", "val", "dev", "development"), "validation"
+)
+_VALIDATION_SHARE = 0.2
+
+
+def split_named(name: str) -> str | None:
+    """The split that a whole name means, such as `Train` or `dev`."""
+    name = name.strip().lower()
+    return name if name in SPLITS else _ALIASES.get(name)
+
+
+def carve_validation(
+    labels: Sequence[Hashable], speakers: Sequence[str | None] | None, seed: int
+) -> list[int]:
+    """Rows to hold out: about a fifth, and never the last of a label.
+
+    Whole speakers are held out where that is possible, so that the score is that of new voices.
+    """
+    rng = random.Random(seed)
+    if speakers and (held := _by_speaker(labels, speakers, rng)):
+        return held
+    held = []
+    for rows in _grouped(labels, rng):
+        count = min(max(round(len(rows) * _VALIDATION_SHARE), 1), len(rows) - 1)
+        held += rng.sample(rows, count)
+    return sorted(held)
+
+
+def _grouped(keys: Sequence[Hashable], rng: random.Random) -> list[list[int]]:
+    groups = defaultdict(list)
+    for row, key in enumerate(keys):
+        groups[key].append(row)
+    return rng.sample(list(groups.values()), len(groups))
+
+
+def _by_speaker(
+    labels: Sequence[Hashable], speakers: Sequence[str | None], rng: random.Random
+) -> list[int]:
+    left = Counter(labels)
+    held: list[int] = []
+    for rows in _grouped(speakers, rng):
+        if len(held) >= len(labels) * _VALIDATION_SHARE:
+            break
+        theirs = Counter(labels[row] for row in rows)
+        spares_every_label = all(left[label] > count for label, count in theirs.items())
+        if speakers[rows[0]] and spares_every_label and len(held) + len(rows) <= len(labels) / 2:
+            left -= theirs
+            held += rows
+    return sorted(held)

@@ -1,0 +1,71 @@
+"""Finding the clips in users' folders."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from .errors import PhonesluError, explained
+
+logger = logging.getLogger(__name__)
+
+_CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r"}
+# What people keep beside recordings. Any other file is a clip, whatever its extension, so that
+# one that cannot be decoded is reported and not passed over.
+_COMPANIONS = {
+    ".txt", ".md", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".yaml", ".yml", ".html", ".pdf",
+    ".doc", ".docx", ".xls", ".xlsx", ".ods", ".jpg", ".jpeg", ".png", ".gif", ".py", ".lab",
+    ".textgrid", ".eaf", ".trn", ".srt", ".vtt", ".asd", ".pkf", ".reapeaks",
+}  # fmt: skip
+
+
+def entries(folder: Path) -> list[Path]:
+    """A folder's contents in order, without hidden files and what operating systems leave."""
+    paths = (path for path in folder.iterdir() if path.name.lower() not in _CLUTTER)
+    return sorted((p for p in paths if not p.name.startswith((".", "~$"))), key=lambda p: p.name)
+
+
+def files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every file at any depth. Links are followed, except those that lead in a circle."""
+    real = folder.resolve()
+    if real in above:
+        return
+    for path in entries(folder):
+        if path.is_dir():
+            yield from files_under(path, above | {real})
+        else:
+            yield path
+
+
+def is_clip(path: Path) -> bool:
+    return path.suffix.lower() not in _COMPANIONS and path.name.upper() not in ("README", "LICENSE")
+
+
+def clips_under(folder: Path) -> list[Path]:
+    files = list(files_under(folder))
+    if others := [path for path in files if not is_clip(path)]:
+        logger.info("%s: not taken as audio: %s", folder, few(path.name for path in others))
+    return [path for path in files if is_clip(path)]
+
+
+def local_or_hub(name: str | os.PathLike[str], repo_type: str) -> Path:
+    """A path that exists, or else the downloaded copy of the Hub repository with that id."""
+    path = Path(name).expanduser()
+    if os.fspath(name) and path.exists():
+        return path
+    # A mistyped path must not be sent to the Hub.
+    could_be_id = isinstance(name, str) and len(path.parts) == 2 and name[0].isalnum()
+    if not could_be_id or path.parent.exists():
+        raise PhonesluError(f"{name}: no such file or folder")
+
+    from huggingface_hub import snapshot_download
+
+    with explained(f"{name}: no such file or folder, and no such {repo_type} on the Hub"):
+        return Path(snapshot_download(str(name), repo_type=repo_type))
+
+
+def few(names: Iterable[str], limit: int = 5) -> str:
+    """The first names, and how many more there are."""
+    listed = list(names)
+    more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + more

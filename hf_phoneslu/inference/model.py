@@ -1,0 +1,134 @@
+"""`IntentModel`: recordings in, intents out."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, overload
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ..audio import Audio
+from ..batching import windows
+from ..errors import ClipError, PhonesluError, explained
+from ..files import local_or_hub
+from ..labels import NONE_LABEL
+from ..models.inputs import encode
+from ..models.running import Forward, run_batches
+from ..phones import Transcript
+from ..recognizers import Recognizer, load_recognizer
+from ..storage import read_manifest
+from ..tokenizer import check_length
+from .decision import Prediction, decide
+from .settings import Settings
+
+_WINDOW_CLIPS = 256
+
+
+class IntentModel:
+    """Get one from `train` or `IntentModel.from_pretrained`."""
+
+    def __init__(
+        self,
+        forward: Forward,
+        vocabulary: Mapping[str, int],
+        settings: Settings,
+        recognizer: Recognizer | None,
+    ) -> None:
+        self._forward = forward
+        self._vocabulary = vocabulary
+        self._settings = settings
+        self.recognizer = recognizer
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str]) -> "IntentModel":
+        """Open a model by its folder or hub id."""
+        folder = local_or_hub(name, "model")
+        manifest = read_manifest(folder, "model")
+
+        from ..models.checkpoint import load_classifier
+
+        with explained(f"{name}: the model is damaged"):
+            settings = Settings(**{field.name: manifest[field.name] for field in fields(Settings)})
+            vocabulary = Tokenizer.from_file(os.fspath(folder / "tokenizer.json")).get_vocab()
+            forward = load_classifier(folder, settings.evidence_width).run
+        recognizer = load_recognizer(settings.recognizer, folder) if settings.recognizer else None
+        return cls(forward, vocabulary, settings, recognizer)
+
+    @property
+    def intents(self) -> list[str]:
+        return [label for label in self._settings.labels if label != NONE_LABEL]
+
+    @property
+    def validation(self) -> dict[str, Any] | None:
+        """The scores that training measured on rows that it had not learnt from."""
+        return self._settings.validation
+
+    def require_recognizer(self) -> Recognizer:
+        if self.recognizer is None:
+            raise PhonesluError(
+                "this model was trained on phones of unknown origin, so it takes phone strings and "
+                "not audio; train with --recognizer to say what made them"
+            )
+        return self.recognizer
+
+    @overload
+    def predict(self, audio: Audio, sampling_rate: int | None = None) -> Prediction: ...  # type: ignore[overload-overlap]
+    @overload
+    def predict(
+        self, audio: Iterable[Audio], sampling_rate: int | None = None
+    ) -> list[Prediction]: ...
+    def predict(
+        self, audio: Audio | Iterable[Audio], sampling_rate: int | None = None
+    ) -> Prediction | list[Prediction]:
+        """The intent of a path, of a file's bytes, or of an array with its `sampling_rate`.
+
+        One clip that cannot be used raises `PhonesluError`. In a list, it gets a prediction with
+        `error` set, and the others are still answered.
+        """
+        if not isinstance(audio, str | os.PathLike | bytes | np.ndarray):
+            return list(self.predict_stream(audio, sampling_rate))
+        (heard,) = self.require_recognizer().transcribe([audio], sampling_rate)
+        if isinstance(heard, ClipError):
+            raise heard
+        return self._answer([heard])[0]
+
+    def predict_stream(
+        self, clips: Iterable[Audio], sampling_rate: int | None = None
+    ) -> Iterator[Prediction]:
+        """As `predict` on a list, but answers come as they are ready, so memory stays flat."""
+        return self.predict_transcripts(self.require_recognizer().transcribe(clips, sampling_rate))
+
+    def predict_phones(self, phones: str) -> Prediction:
+        """The intent of a string of space-separated phones."""
+        transcript = Transcript.from_phones(phones)
+        check_length("the phone string", len(transcript))
+        return self._answer([transcript])[0]
+
+    def predict_transcripts(
+        self, transcripts: Iterable[Transcript | ClipError]
+    ) -> Iterator[Prediction]:
+        for window in windows(transcripts, _WINDOW_CLIPS):
+            answers = iter(self._answer([t for t in window if isinstance(t, Transcript)]))
+            for heard in window:
+                yield (
+                    Prediction.failed(heard.cause)
+                    if isinstance(heard, ClipError)
+                    else next(answers)
+                )
+
+    def _answer(self, transcripts: Sequence[Transcript]) -> list[Prediction]:
+        labels, width = self._settings.labels, self._settings.evidence_width
+        if not self._settings.alternatives:
+            transcripts = [Transcript.from_phones(t.phones) for t in transcripts]
+        rows = [encode(transcript, self._vocabulary) for transcript in transcripts]
+        logits = run_batches(self._forward, rows, width)
+        return [
+            decide(
+                row.sum(axis=0),
+                labels,
+                t.phones,
+                any(p in self._vocabulary for p in t.phones.split()),
+            )
+            for row, t in zip(logits, transcripts, strict=True)
+        ]

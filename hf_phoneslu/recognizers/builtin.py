@@ -1,0 +1,64 @@
+"""The built-in recogniser: the frozen Whisper encoder under our IPA head."""
+
+import functools
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..audio import SAMPLE_RATE, Samples
+from ..batching import length_batches
+from ..errors import PhonesluError
+from ..phones import NO_PHONE, Transcript
+from .base import Recognizer
+from .ctc import no_slots, pool_frames
+from .features import FRAME_SAMPLES, log_mel, normalized, speech_chunks
+
+if TYPE_CHECKING:
+    from .network import PhoneNetwork
+
+HEAD_FILE = "ipa-head-{}.safetensors"
+PACKAGE_FOLDER = Path(__file__).parent
+_FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
+
+
+class BuiltinRecognizer(Recognizer):
+    def __init__(self, head_hash: str = "", folder: Path | None = None) -> None:
+        """With no hash, the head is the one that this release ships."""
+        heads = [p for f in (folder, PACKAGE_FOLDER) if f for p in f.glob(HEAD_FILE.format("*"))]
+        if head_hash:
+            heads = [path for path in heads if path.name == HEAD_FILE.format(head_hash)]
+        if not heads:
+            raise PhonesluError(
+                f"{HEAD_FILE.format(head_hash)}: this phone head made the phones, and is neither "
+                "beside them nor in this release"
+            )
+        self._head = heads[-1]
+        self.id = "builtin:" + self._head.stem.rpartition("-")[2]
+
+    @functools.cached_property
+    def _network(self) -> "PhoneNetwork":
+        from .network import PhoneNetwork
+
+        return PhoneNetwork(self._head)
+
+    def save(self, folder: Path) -> None:
+        shutil.copyfile(self._head, folder / self._head.name)
+
+    def recognize(self, clips: Sequence[Samples]) -> list[Transcript]:
+        if not clips:
+            return []
+        network = self._network
+        symbols = [NO_PHONE, *network.phones]
+        chunks = [(i, span) for i, clip in enumerate(clips) for span in speech_chunks(clip)]
+        heard = {}
+        lengths = [(span.stop - span.start) // FRAME_SAMPLES for _, span in chunks]
+        for batch in length_batches(lengths, network.batch_frames):
+            mels = [log_mel(normalized(clips[i][span])) for i, span in (chunks[c] for c in batch)]
+            for c, (posteriors, evidence) in zip(batch, network(mels), strict=True):
+                start = chunks[c][1].start / SAMPLE_RATE
+                heard[c] = pool_frames(posteriors, evidence, symbols, _FRAME_SECONDS, start)
+        parts = [[no_slots(network.evidence_width)] for _ in clips]
+        for c, (i, _) in enumerate(chunks):
+            parts[i].append(heard.pop(c))
+        return [Transcript.join(pieces) for pieces in parts]

@@ -1,0 +1,64 @@
+"""Frames of CTC posteriors become the slots of a transcript."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..phones import Transcript
+
+CANDIDATES = 5
+# A sound is given a slot from this probability of not being blank, though blank may still win.
+_FAINT = 0.15
+
+
+def pool_frames(
+    posteriors: NDArray[np.float32],
+    evidence: NDArray[np.float32],
+    symbols: Sequence[str],
+    frame_seconds: float,
+    start_seconds: float = 0.0,
+) -> Transcript:
+    """Column 0 of `posteriors` is the blank. The transcript's `phones` are the greedy decoding."""
+    starts, peaks, ends = _slots(posteriors)
+    best = np.argsort(-posteriors[peaks], axis=1, kind="stable")[:, :CANDIDATES]
+    # CTC marks a phone with a spike. Each frame between spikes goes to the nearer one, so that the
+    # evidence also covers sounds that the head missed.
+    edges = np.concatenate([[0], (ends[:-1] + starts[1:]) // 2, [len(posteriors)]])
+    lefts, rights = edges[: len(peaks)], edges[1 : len(peaks) + 1]
+    means = np.add.reduceat(evidence, lefts, axis=0) / (rights - lefts)[:, None]
+    reach = round(0.1 / frame_seconds)
+    spans = np.stack([np.maximum(lefts, starts - reach), np.minimum(rights, ends + reach)], axis=1)
+    return Transcript(
+        candidates=np.array(symbols, dtype=object)[best],
+        probabilities=np.take_along_axis(posteriors[peaks], best, axis=1),
+        times=(start_seconds + spans * frame_seconds).astype(np.float32),
+        evidence=means.astype(np.float16),
+    )
+
+
+def no_slots(evidence_width: int) -> Transcript:
+    """The transcript of silence."""
+    return Transcript(
+        np.empty((0, CANDIDATES), object),
+        np.empty((0, CANDIDATES), np.float32),
+        np.empty((0, 2), np.float32),
+        np.empty((0, evidence_width), np.float16),
+    )
+
+
+def _slots(posteriors: NDArray[np.float32]) -> NDArray[np.intp]:
+    """Three rows: each slot's first frame, its clearest frame, and the frame after its last."""
+    phone = posteriors[:, 1:].argmax(axis=1) + 1
+    strength = posteriors[np.arange(len(phone)), phone]
+    clear = strength > posteriors[:, 0]
+    phone[~clear & (posteriors[:, 0] > 1 - _FAINT)] = 0
+    edges = np.flatnonzero(np.diff(phone * 2 + clear, prepend=-1, append=-1))
+    slots = []
+    for start, end in pairwise(edges):
+        # Faint frames beside a clear one of the same phone are only its fringe.
+        fringe = not clear[start] and phone[start] in (*phone[start - 1 : start], *phone[end:][:1])
+        if phone[start] and not fringe:
+            slots.append((start, start + strength[start:end].argmax(), end))
+    return np.array(slots, dtype=np.intp).reshape(-1, 3).T

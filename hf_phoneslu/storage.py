@@ -1,0 +1,104 @@
+"""Output folders: written whole or not at all, and never over someone else's files."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .errors import PhonesluError, explained
+from .files import few
+
+MANIFEST = "phoneslu.json"
+FORMAT_VERSIONS = {"model": 1, "dataset": 1}
+
+# File browsers leave these in any folder that they show.
+_DISPOSABLE = {".DS_Store", "Thumbs.db"}
+# Tools reformat text files in transit, so only these are held to their checksums.
+_BINARY = (".safetensors", ".parquet")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
+    """The manifest of a saved model or dataset, once its files have proved whole."""
+    manifest = _parse_manifest(folder, kind)
+    for name, checksum in manifest["files"].items():
+        path = folder / name
+        if name != "README.md" and not path.is_file():
+            raise PhonesluError(f"{path}: missing, so the {kind} is damaged")
+        if name.endswith(_BINARY) and sha256(path) != checksum:
+            raise PhonesluError(f"{path}: changed since it was saved, so the {kind} is damaged")
+    return manifest
+
+
+def _parse_manifest(folder: Path, kind: str) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise PhonesluError(f"{folder}: not a phoneslu {kind}, as it has no {MANIFEST}")
+    with explained(f"{path}: damaged"):
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        if manifest["kind"] != kind:
+            raise PhonesluError(f"{folder}: holds a {manifest['kind']}, not a {kind}")
+        if manifest["format_version"] > FORMAT_VERSIONS[kind]:
+            raise PhonesluError(
+                f"{folder}: has format {manifest['format_version']}, and this release reads "
+                f"up to {FORMAT_VERSIONS[kind]}; upgrade hf-phoneslu"
+            )
+        return manifest | {"files": dict(manifest["files"])}
+
+
+def check_output(folder: Path, kind: str) -> None:
+    """Refuse a folder that `writing` could not replace without loss. Call it before long work."""
+    real = folder.resolve()
+    parent = next(path for path in real.parents or [real] if path.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise PhonesluError(f"{folder}: cannot be written, as {parent} is not a writable folder")
+    if not real.exists():
+        return
+    if not real.is_dir():
+        raise PhonesluError(f"{folder}: is a file, and the output must be a folder")
+    if real == Path.cwd() or os.path.ismount(real):
+        raise PhonesluError(f"{folder}: is in use and cannot be replaced; name a folder inside it")
+    found = {path.name for path in real.iterdir()} - _DISPOSABLE
+    if MANIFEST in found:
+        found -= {MANIFEST, *_parse_manifest(folder, kind)["files"]}
+    if found:
+        raise PhonesluError(
+            f"{folder}: holds files that phoneslu did not write ({few(sorted(found))}); "
+            "choose another folder"
+        )
+
+
+@contextmanager
+def writing(folder: Path, kind: str, details: dict[str, Any]) -> Iterator[Path]:
+    """Give an empty folder to fill, which then takes the place of `folder`, with a manifest."""
+    check_output(folder, kind)
+    real = folder.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{real.name}.", dir=real.parent))
+    new, earlier = scratch / "new", scratch / "earlier"
+    try:
+        new.mkdir()
+        with explained(f"{folder}: could not be written"):
+            yield new
+            files = {path.name: sha256(path) for path in sorted(new.iterdir())}
+            manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], **details}
+            text = json.dumps(manifest | {"files": files}, indent=2, ensure_ascii=False)
+            (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
+        check_output(folder, kind)
+        if real.exists():
+            shutil.copymode(real, new)
+            real.rename(earlier)
+        new.rename(real)
+    finally:
+        if earlier.exists() and not real.exists():
+            earlier.rename(real)
+        shutil.rmtree(scratch)

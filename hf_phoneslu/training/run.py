@@ -1,0 +1,124 @@
+"""`train`: from any DATA to a saved model."""
+
+import logging
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from datasets import DatasetDict
+
+from ..cards import write_model_card
+from ..data import checks
+from ..data.arrow import column, row_labels
+from ..data.loading import Corpus, Data, load_data
+from ..data.splits import carve_validation
+from ..data.transcription import choose_recognizer, transcribe_dataset, with_digests
+from ..errors import PhonesluError
+from ..files import few
+from ..inference.model import IntentModel
+from ..inference.settings import Settings
+from ..models.checkpoint import save_classifier
+from ..models.evidence import SlotClassifier
+from ..recognizers import Recognizer
+from ..storage import check_output, writing
+from ..tokenizer import SPECIAL_TOKENS, build_tokenizer
+from .examples import Example, encode_rows, phones_in
+from .fitting import Plan, default_steps, fit_classifier
+from .validation import validate
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    data: Data,
+    output_dir: str | os.PathLike[str],
+    *,
+    recognizer: str | None = None,
+    speaker_pattern: str | None = None,
+    seed: int = 0,
+    steps: int | None = None,
+) -> IntentModel:
+    """Train on labelled recordings or phones, save the model in `output_dir`, and return it.
+
+    A clip that cannot be read is logged as an error, by name, and training goes on without it.
+    """
+    if steps is not None and steps < 1:
+        raise PhonesluError(f"steps must be at least 1, not {steps}")
+    output = Path(output_dir).expanduser()
+    check_output(output, "model")
+    corpus = load_data(data, speaker_pattern)
+    chosen = choose_recognizer(corpus, recognizer)
+    splits = _transcribed(corpus, chosen)
+
+    names = row_labels(splits["train"])
+    labels = sorted(set(names))
+    tokenizer = build_tokenizer(phones_in(splits["train"]))
+    if tokenizer.get_vocab_size() == len(SPECIAL_TOKENS):
+        raise PhonesluError(f"{corpus.name}: no training row has any phone")
+    vocabulary = tokenizer.get_vocab()
+    examples = encode_rows(splits["train"], vocabulary, labels)
+    first = examples[0][0]
+    width = 0 if first.evidence is None else first.evidence.shape[1]
+    plan = Plan(labels, len(vocabulary), width, seed, steps or default_steps(len(examples)))
+
+    classifier, validation = _fit_and_validate(splits, examples, vocabulary, plan)
+    settings = Settings(
+        labels, chosen.id if chosen else None, first.ids.shape[1] > 1, width, validation
+    )
+    with writing(output, "model", asdict(settings)) as folder:
+        save_classifier(folder, classifier, tokenizer)
+        write_model_card(folder, names, settings.recognizer, validation)
+        if chosen:
+            chosen.save(folder)
+    return IntentModel(classifier.run, vocabulary, settings, chosen)
+
+
+def _transcribed(corpus: Corpus, recognizer: Recognizer | None) -> DatasetDict:
+    """The checked splits that training uses. The test split is never transcribed."""
+    intents = checks.check_intents(corpus.name, corpus.splits)
+    splits = DatasetDict({split: with_digests(rows) for split, rows in corpus.splits.items()})
+    checks.report(splits)
+    splits.pop("test", None)
+    for split, rows in splits.items():
+        checks.require_labels(f"{corpus.name} ({split})", rows)
+        checks.require_short(corpus.name, rows)
+        splits[split] = transcribe_dataset(rows, recognizer, split)
+    if lost := sorted(set(intents) - set(row_labels(splits["train"]))):
+        raise PhonesluError(f"{corpus.name}: no clip of {few(map(repr, lost))} could be read")
+    checks.report_silent(splits["train"])
+    return splits
+
+
+def _fit_and_validate(
+    splits: DatasetDict, examples: list[Example], vocabulary: dict[str, int], plan: Plan
+) -> tuple[SlotClassifier, dict[str, Any] | None]:
+    train_rows = splits["train"]
+    if "validation" in splits:
+        classifier = fit_classifier(examples, plan, "Training")
+        _, scores = validate(classifier, splits["validation"], vocabulary, plan.labels)
+        return classifier, _described(scores, "rows of the validation split")
+
+    speakers = column(train_rows, "speaker") if "speaker" in train_rows.column_names else None
+    held = carve_validation([label for _, label in examples], speakers, plan.seed)
+    if not held:
+        logger.warning("with one row per label, none can be held out, so accuracy is not measured")
+        return fit_classifier(examples, plan, "Training"), None
+    rest = sorted(set(range(len(examples))) - set(held))
+    trial = fit_classifier([examples[i] for i in rest], plan, "Training without held-out rows")
+    calibration, scores = validate(
+        trial, train_rows.select(held, keep_in_memory=True), vocabulary, plan.labels
+    )
+    classifier = fit_classifier(examples, plan, "Training on every row")
+    calibration.apply(classifier)
+    new_voices = speakers and not {speakers[i] for i in held} & {speakers[i] for i in rest}
+    rows = (
+        "rows of held-out speakers"
+        if new_voices
+        else "held-out rows, whose speakers training may have heard"
+    )
+    return classifier, _described(scores, rows)
+
+
+def _described(scores: dict[str, Any], rows: str) -> dict[str, Any] | None:
+    return scores | {"rows": rows} if scores["n"] else None

@@ -1,0 +1,51 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from hf_phoneslu.demo import CLIPS
+
+ROOT = Path(__file__).parent.parent
+SPEECH = CLIPS / "weather-20.ogg"
+PHONE_ROWS = [
+    *((f"kʰ a i t ə ŋ {end}", "开灯") for end in "a ə i u".split()),
+    *((f"k w ã n m ɛ {end}", "01") for end in "a ə i u".split()),
+    *((f"ʈʂʰ y s o ɹ {end}", "NA") for end in "a ə i u".split()),
+]
+
+
+def real_speech(name):
+    folder = ROOT.parent / "shared" / "data" / name
+    if not folder.is_dir():
+        pytest.skip(f"the real recordings of {name} are not part of the repository")
+    return folder
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def write_audio(path, samples, codec="pcm_s16le", rate=16_000, container=None):
+    """Encode 16 kHz samples of shape (samples,) or (channels, samples)."""
+    samples = np.atleast_2d(samples).astype(np.float32)
+    layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(samples)]
+    with av.open(str(path), "w", format=container) as output:
+        stream = output.add_stream(codec, rate=rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", layout)
+        frame.sample_rate = 16_000
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+def write_files(root, files):
+    """`files` maps names to their text; a plain list of names gives each its own content."""
+    for name in files:
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        content = files[name] if isinstance(files, dict) else name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root

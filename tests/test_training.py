@@ -1,0 +1,197 @@
+import json
+import random
+import shutil
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from huggingface_hub import ModelCard
+from sklearn.linear_model import Ridge
+from transformers import AutoTokenizer
+
+from hf_phoneslu import IntentModel, PhonesluError, evaluate, train
+from hf_phoneslu.demo import CLIPS
+from hf_phoneslu.models.inputs import Encoded
+from hf_phoneslu.recognizers import builtin
+from hf_phoneslu.tokenizer import SPECIAL_TOKENS, UNK
+from hf_phoneslu.training import run
+from hf_phoneslu.training.augment import plain_string
+from hf_phoneslu.training.calibration import best_factors
+from hf_phoneslu.training.fitting import batch_order
+from hf_phoneslu.training.shortcut import fit_shortcut
+
+from .helpers import PHONE_ROWS, SPEECH, python, real_speech, write_files
+
+
+def test_it_learns_from_phone_strings(phone_model):
+    model = IntentModel.from_pretrained(phone_model)
+    assert model.intents == ["01", "NA", "开灯"]
+    assert [model.predict_phones(p).intent for p, _ in PHONE_ROWS] == [x for _, x in PHONE_ROWS]
+    assert model.predict_phones("").intent is None
+    assert model.predict_phones("ʘ ǂ").intent is None
+
+
+def test_stock_transformers_gives_the_same_scores(audio_model):
+    script = """
+import json, sys
+from transformers import pipeline
+answers = pipeline("text-classification", model=sys.argv[1], top_k=None)([sys.argv[2]])[0]
+assert "hf_phoneslu" not in sys.modules
+print(json.dumps({answer["label"]: answer["score"] for answer in answers}))
+"""
+    model = IntentModel.from_pretrained(audio_model)
+    phones = model.predict(SPEECH).phones + " ʘ"
+    stock = json.loads(python("-c", script, audio_model, phones, check=True).stdout)
+    assert stock == pytest.approx(model.predict_phones(phones).scores, abs=1e-4)
+    assert {path.suffix for path in audio_model.iterdir()} == {".json", ".safetensors", ".md"}
+
+
+def test_tokenizer_keeps_phones_whole(phone_model):
+    tokenizer = AutoTokenizer.from_pretrained(phone_model)
+    ids = tokenizer(unicodedata.normalize("NFD", "ʈʂʰ  ã kʰ kh")).input_ids
+    assert tokenizer.convert_ids_to_tokens(ids) == ["<s>", "ʈʂʰ", "ã", "kʰ", "<unk>", "</s>"]
+
+
+def test_two_clips_per_intent_from_one_speaker_and_all_are_learnt(
+    recordings, tmp_path, monkeypatch
+):
+    clips = sorted(recordings.glob("*/s[01]_*"))
+    lines = ["file_name,label,speaker", *(f"{clip},{clip.parent.name},me" for clip in clips)]
+    write_files(tmp_path, {"few.csv": "\n".join(lines)})
+    sizes, fit = [], run.fit_classifier
+    monkeypatch.setattr(
+        run, "fit_classifier", lambda x, *rest: sizes.append(len(x)) or fit(x, *rest)
+    )
+    model = train(tmp_path / "few.csv", tmp_path / "model", steps=30)
+    assert sizes == [2, 4]
+    assert model.validation["n"] == 2
+    assert [answer.intent for answer in model.predict(clips)] == [c.parent.name for c in clips]
+
+
+def test_a_seed_repeats_and_leaves_the_callers_generators_alone(phone_table, tmp_path):
+    def weights(seed):
+        train(phone_table, tmp_path / "model", steps=3, seed=seed)
+        return (tmp_path / "model" / "model.safetensors").read_bytes()
+
+    before = random.getstate(), torch.get_rng_state().tolist()
+    assert weights(1) == weights(1) != weights(2)
+    assert (random.getstate(), torch.get_rng_state().tolist()) == before
+
+
+def test_a_model_keeps_its_own_head(audio_model, tmp_path, monkeypatch):
+    expected = IntentModel.from_pretrained(audio_model).predict(SPEECH)
+    write_files(tmp_path, ["ipa-head-ffffffffffff.safetensors"])
+    monkeypatch.setattr(builtin, "PACKAGE_FOLDER", tmp_path)
+    assert IntentModel.from_pretrained(audio_model).predict(SPEECH) == expected
+
+
+def test_phones_of_unknown_origin_refuse_audio(phone_model, phone_table, tmp_path):
+    with pytest.raises(PhonesluError, match="unknown origin"):
+        IntentModel.from_pretrained(phone_model).predict(SPEECH)
+    model = train(phone_table, tmp_path / "model", recognizer="builtin", steps=2)
+    answer = model.predict(SPEECH)
+    assert answer == model.predict_phones(answer.phones)
+
+
+def test_none_rows_are_learnt_and_scored_apart(tmp_path):
+    rows = [*PHONE_ROWS, *[("f f h x", "_none")] * 4]
+    text = "\n".join(["phones,label", *map(",".join, rows)])
+    write_files(tmp_path / "data", dict.fromkeys(["train.csv", "val.csv", "test.csv"], text))
+    model = train(tmp_path / "data", tmp_path / "model", steps=60)
+    assert "_none" not in model.intents
+    scores = evaluate(model, tmp_path / "data")
+    assert (scores["n"], scores["accepted"], scores["false_accepted"]) == (12, 1, 0)
+
+
+def test_labels_stay_text_in_the_card(tmp_path):
+    label = "<img src=x> | [a](b) {{ 7*7 }}"
+    write_files(tmp_path, {"t.csv": f"phones,label\na,{label}\nb,off"})
+    assert label in train(tmp_path / "t.csv", tmp_path / "model", steps=1).intents
+    text = ModelCard.load(tmp_path / "model" / "README.md").text
+    assert "| &#60;img src&#61;x&#62; &#124; &#91;a&#93;&#40;b&#41; &#123;&#123; 7" in text
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"train.csv": "phones,label\na,on\nb,on"}, "at least two labels, and has only 'on'"),
+        ({"train.csv": "phones\na\nb"}, "has no labels"),
+        ({"test.csv": "phones,label\na,on\nb,off"}, "no train split"),
+        ({"train.csv": "phones,label\n,on\n,off"}, "no training row has any phone"),
+        ({"train.csv": f"phones,label\na,on\n{'a ' * 1501},off"}, "train.csv:3: 1501 phones"),
+        (
+            {"train.csv": "phones,label\na,on\nb,off", "test.csv": "phones,label\na,up"},
+            "training never saw: 'up'",
+        ),
+        ({"on/a.ogg": SPEECH.read_bytes(), "off/b.ogg": "junk"}, "no clip of 'off'"),
+    ],
+)
+def test_data_that_cannot_be_learnt(tmp_path, files, message):
+    with pytest.raises(PhonesluError, match=message):
+        train(write_files(tmp_path / "data", files), tmp_path / "model")
+    assert not (tmp_path / "model").exists()
+
+
+def test_slips_are_named_and_training_goes_on(cli, recordings, tmp_path):
+    data = shutil.copytree(recordings, tmp_path / "data")
+    write_files(data, {"music/broken.wav": "junk"})
+    shutil.copy(data / "music" / "s0_music.ogg", data / "weather" / "copy.ogg")
+    (data / "Music").mkdir()
+    shutil.copy(CLIPS / "music-00.ogg", data / "Music")
+    result = cli("train", data, "-o", tmp_path / "model", "--steps", 2)
+    assert result.status == 1
+    assert [("broken.wav: not audio" in line) for line in result.errors] == [True]
+    assert "train: 11 rows (Music 1, music 5, weather 5)" in result.err
+    assert "differ only in case: 'Music', 'music'" in result.err
+    assert "music/s0_music.ogg (train, music), weather/copy.ogg (train, weather)" in result.err
+    assert IntentModel.from_pretrained(tmp_path / "model").intents == ["Music", "music", "weather"]
+
+
+def test_real_speech_from_new_speakers(tmp_path):
+    data = real_speech("arabic-commands")
+    for split, count in (("train", 4), ("test", 8)):
+        for label in ("left", "right", "stop", "yes"):
+            (tmp_path / "data" / split / label).mkdir(parents=True)
+            for clip in sorted((data / split / label).iterdir())[:count]:
+                shutil.copy(clip, tmp_path / "data" / split / label)
+    model = train(tmp_path / "data", tmp_path / "model", steps=80)
+    assert evaluate(model, tmp_path / "data")["accuracy"] >= 0.9
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_batches_draw_every_row_equally_often(seed):
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(0, 50, rng.integers(2, 200)).tolist()
+    counts = Counter(batch_order(rng, lengths, steps=20))
+    assert counts.total() == 640
+    assert len(counts) == len(lengths)
+    assert max(counts.values()) - min(counts.values()) <= 1
+
+
+def test_noisy_strings_stay_near_the_original():
+    rng = np.random.default_rng(0)
+    row = Encoded(np.full((50, 1), 7, np.int32), np.ones((50, 1), np.float32))
+    ids = np.concatenate([plain_string(rng, row, 40).ids for _ in range(100)])
+    assert 0.7 < (ids == 7).mean() < 0.9
+    assert set(ids.flat) == {UNK, *range(len(SPECIAL_TOKENS), 40)}
+
+
+def test_shortcut_is_a_scaled_ridge_regression():
+    features = torch.randn(30, 8, generator=torch.Generator().manual_seed(0)) * 3 + 1
+    labels = features[:, :3].argmax(dim=1)
+    weight, bias = fit_shortcut(features, labels, 3)
+    standard = (features - features.mean(0)) / features.std(0, correction=0)
+    ridge = Ridge(alpha=0.8).fit(standard, np.eye(3)[labels])
+    expected = ridge.predict(standard) - ridge.intercept_
+    assert np.corrcoef((features @ weight.T + bias).ravel(), expected.ravel())[0, 1] > 0.9999
+
+
+def test_calibration_trusts_the_voice_that_is_right():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(4, size=200)
+    right, random_voice = np.eye(4)[labels] * 2, rng.standard_normal((200, 4)) * 4
+    trust, distrust = best_factors([right.astype("f"), random_voice.astype("f")], labels.tolist())
+    assert trust > 2
+    assert distrust < 0.5
