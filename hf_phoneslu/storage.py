@@ -93,6 +93,9 @@ def writing(folder: Path, kind: str, details: dict[str, Any]) -> Iterator[Path]:
             manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], **details}
             text = json.dumps(manifest | {"files": files}, indent=2, ensure_ascii=False)
             (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
+            for name in files:
+                # safetensors makes its files private, which shuts out a service's account.
+                shutil.copymode(new / MANIFEST, new / name)
         check_output(folder, kind)
         if real.exists():
             shutil.copymode(real, new)

@@ -11,14 +11,14 @@ from .errors import PhonesluError
 SPECIAL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
 BOS, PAD, EOS, UNK, MASK = range(len(SPECIAL_TOKENS))
 
-# No clip of a command's length has more frames than this, and so none has more slots.
-MAX_SLOTS = 1500
+# No clip of a command's length has more frames than this, and so none has more phones.
+MAX_PHONES = 1500
 
 
 def check_length(name: str, phones: int) -> None:
-    if phones > MAX_SLOTS:
+    if phones > MAX_PHONES:
         raise PhonesluError(
-            f"{name}: {phones} phones, over the limit of {MAX_SLOTS}; give one command at a time"
+            f"{name}: {phones} phones, over the limit of {MAX_PHONES}; give one command at a time"
         )
 
 

@@ -116,7 +116,7 @@ def test_slots_spell_the_greedy_decoding(seed):
     greedy = [symbols[best] for best, _ in groupby(posteriors.argmax(axis=1)) if best]
     assert heard.phones.split() == greedy
     assert (heard.evidence == 1).all()
-    assert (np.diff(heard.times.ravel()) >= 0).all()
+    assert all(a.start < a.end <= b.start for a, b in pairwise(heard.segments))
     assert (np.diff(heard.probabilities) <= 0).all()
 
 

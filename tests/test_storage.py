@@ -83,6 +83,10 @@ def test_a_damaged_model_is_refused(audio_model, tmp_path, pattern):
         IntentModel.from_pretrained(tmp_path / "copy")
 
 
+def test_weights_are_as_readable_as_the_other_files(audio_model):
+    assert len({path.stat().st_mode for path in audio_model.iterdir()}) == 1
+
+
 def test_a_newer_format_is_refused(phone_model, tmp_path):
     path = shutil.copytree(phone_model, tmp_path / "copy") / "phoneslu.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 2}))

@@ -174,7 +174,7 @@ def test_noisy_strings_stay_near_the_original():
     rng = np.random.default_rng(0)
     row = Encoded(np.full((50, 1), 7, np.int32), np.ones((50, 1), np.float32))
     ids = np.concatenate([plain_string(rng, row, 40).ids for _ in range(100)])
-    assert 0.7 < (ids == 7).mean() < 0.9
+    assert 0.6 < (ids == 7).mean() < 0.8
     assert set(ids.flat) == {UNK, *range(len(SPECIAL_TOKENS), 40)}
 
 

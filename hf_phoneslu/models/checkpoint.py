@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
 from transformers.utils.logging import set_tqdm_hook
 
-from ..tokenizer import MAX_SLOTS, SPECIAL_TOKENS
+from ..tokenizer import MAX_PHONES, SPECIAL_TOKENS
 from .evidence import SlotClassifier
 
 _EVIDENCE_FILE = "evidence.safetensors"
@@ -31,7 +31,7 @@ def save_classifier(folder: Path, classifier: SlotClassifier, tokenizer: Tokeniz
     roles = "bos_token", "pad_token", "eos_token", "unk_token", "mask_token"
     PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
-        model_max_length=MAX_SLOTS + 2,
+        model_max_length=MAX_PHONES + 2,
         model_input_names=["input_ids", "attention_mask"],
         **dict(zip(roles, SPECIAL_TOKENS, strict=True)),
     ).save_pretrained(folder)

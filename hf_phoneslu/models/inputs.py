@@ -46,11 +46,12 @@ def collate(rows: Sequence[Encoded], evidence_width: int) -> dict[str, np.ndarra
 
 
 def summarize(rows: Sequence[Encoded], evidence_width: int) -> NDArray[np.float32]:
-    """Each row's evidence as one vector: its mean, its maximum, and its start less its end."""
+    """The evidence of a row's clear phones as one vector: mean, maximum, and start less end."""
     summary = np.zeros((len(rows), SUMMARY_PARTS, evidence_width), np.float32)
     for parts, row in zip(summary, rows, strict=True):
-        if evidence_width and row.evidence is not None and len(row.evidence):
-            evidence = row.evidence.astype(np.float32)
+        clear = row.ids[:, 0] != MASK
+        if evidence_width and row.evidence is not None and clear.any():
+            evidence = row.evidence[clear].astype(np.float32)
             slope = np.cos(
                 np.pi * (np.arange(len(evidence), dtype=np.float32) + 0.5) / len(evidence)
             )

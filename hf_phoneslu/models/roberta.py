@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from transformers import RobertaConfig, RobertaForSequenceClassification
 
-from ..tokenizer import BOS, EOS, MAX_SLOTS, PAD
+from ..tokenizer import BOS, EOS, MAX_PHONES, PAD
 
 _WIDTH = 128
 _OFFSETS = (-2, -1, 1, 2)  # one for each attention head
@@ -21,7 +21,7 @@ def new_roberta(vocabulary_size: int, labels: Sequence[str]) -> RobertaForSequen
         num_hidden_layers=2,
         num_attention_heads=len(_OFFSETS),
         # Two more for <s> and </s>, and two because RoBERTa counts positions from PAD + 1.
-        max_position_embeddings=MAX_SLOTS + 4,
+        max_position_embeddings=MAX_PHONES + 4,
         type_vocab_size=1,
         initializer_range=0.05,
         # Dropout is slow on a CPU; noise on the input does its work.

@@ -11,7 +11,7 @@ from ..batching import length_batches
 from ..errors import PhonesluError
 from ..phones import NO_PHONE, Transcript
 from .base import Recognizer
-from .ctc import no_slots, pool_frames
+from .ctc import no_phones, pool_frames
 from .features import FRAME_SAMPLES, log_mel, normalized, speech_chunks
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class BuiltinRecognizer(Recognizer):
             for c, (posteriors, evidence) in zip(batch, network(mels), strict=True):
                 start = chunks[c][1].start / SAMPLE_RATE
                 heard[c] = pool_frames(posteriors, evidence, symbols, _FRAME_SECONDS, start)
-        parts = [[no_slots(network.evidence_width)] for _ in clips]
+        parts = [[no_phones(network.evidence_width)] for _ in clips]
         for c, (i, _) in enumerate(chunks):
             parts[i].append(heard.pop(c))
         return [Transcript.join(pieces) for pieces in parts]

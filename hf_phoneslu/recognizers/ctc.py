@@ -1,4 +1,4 @@
-"""Frames of CTC posteriors become the slots of a transcript."""
+"""Frames of CTC posteriors become a transcript."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,6 +11,7 @@ from ..phones import Transcript
 CANDIDATES = 5
 # A sound is given a slot from this probability of not being blank, though blank may still win.
 _FAINT = 0.15
+_REACH_SECONDS = 0.12
 
 
 def pool_frames(
@@ -20,31 +21,39 @@ def pool_frames(
     frame_seconds: float,
     start_seconds: float = 0.0,
 ) -> Transcript:
-    """Column 0 of `posteriors` is the blank. The transcript's `phones` are the greedy decoding."""
+    """Column 0 of `posteriors` is the blank. The phones are the greedy decoding."""
     starts, peaks, ends = _slots(posteriors)
     best = np.argsort(-posteriors[peaks], axis=1, kind="stable")[:, :CANDIDATES]
-    # CTC marks a phone with a spike. Each frame between spikes goes to the nearer one, so that the
-    # evidence also covers sounds that the head missed.
-    edges = np.concatenate([[0], (ends[:-1] + starts[1:]) // 2, [len(posteriors)]])
-    lefts, rights = edges[: len(peaks)], edges[1 : len(peaks) + 1]
-    means = np.add.reduceat(evidence, lefts, axis=0) / (rights - lefts)[:, None]
-    reach = round(0.1 / frame_seconds)
-    spans = np.stack([np.maximum(lefts, starts - reach), np.minimum(rights, ends + reach)], axis=1)
+    spans = np.stack([starts, ends], axis=1)
+    clear = best[:, 0] != 0
+    spans[clear] = _widened(spans[clear], len(posteriors), round(_REACH_SECONDS / frame_seconds))
+    means = np.array([evidence[left:right].mean(axis=0) for left, right in spans])
     return Transcript(
         candidates=np.array(symbols, dtype=object)[best],
         probabilities=np.take_along_axis(posteriors[peaks], best, axis=1),
         times=(start_seconds + spans * frame_seconds).astype(np.float32),
-        evidence=means.astype(np.float16),
+        evidence=means.reshape(-1, evidence.shape[1]).astype(np.float16),
     )
 
 
-def no_slots(evidence_width: int) -> Transcript:
+def no_phones(evidence_width: int) -> Transcript:
     """The transcript of silence."""
     return Transcript(
         np.empty((0, CANDIDATES), object),
         np.empty((0, CANDIDATES), np.float32),
         np.empty((0, 2), np.float32),
         np.empty((0, evidence_width), np.float16),
+    )
+
+
+def _widened(spans: NDArray[np.intp], frames: int, reach: int) -> NDArray[np.intp]:
+    """CTC marks a phone with a spike. Frames between spikes go to the nearer one, so that the
+    evidence also covers sounds that the head missed, but not a long pause.
+    """
+    starts, ends = spans.T
+    edges = np.concatenate([[0], (ends[:-1] + starts[1:]) // 2, [frames]])
+    return np.stack(
+        [np.maximum(edges[:-1], starts - reach), np.minimum(edges[1:], ends + reach)], 1
     )
 
 

@@ -8,19 +8,18 @@ import torch
 from numpy.random import Generator
 
 from ..models.inputs import Encoded, collate
-from ..tokenizer import MASK, MAX_SLOTS, SPECIAL_TOKENS, UNK
+from ..tokenizer import MASK, MAX_PHONES, SPECIAL_TOKENS, UNK
 
 # The share of rows shown as plain phone strings, which is all that stock `transformers` sees.
-_PLAIN_SHARE = 0.5
-_PHONE_NOISE = 0.2
-_SAMPLING_POWER = 0.6
+_PLAIN_SHARE = 0.65
+_PHONE_NOISE = 0.3
 _SLOT_DROPOUT = 0.12
-_CANDIDATE_DROPOUT = 0.2
+_CANDIDATE_DROPOUT = 0.5
 
 
 def plain_string(rng: Generator, row: Encoded, vocabulary_size: int) -> Encoded:
     """Phones drawn from the alternatives, with some replaced, hidden, deleted or inserted."""
-    race = row.weights**_SAMPLING_POWER / rng.exponential(size=row.weights.shape)
+    race = row.weights / rng.exponential(size=row.weights.shape)
     ids = row.ids[np.arange(len(row.ids)), race.argmax(axis=1)]
     ids = ids[ids != MASK]
 
@@ -30,7 +29,7 @@ def plain_string(rng: Generator, row: Encoded, vocabulary_size: int) -> Encoded:
     ids = np.where(replaced, others[: len(ids)], np.where(hidden, UNK, ids))
     # Each phone is followed by a random one, which is seldom kept.
     pairs = np.stack([ids, others[len(ids) :]], axis=1)
-    ids = pairs[np.stack([~deleted, rng.random(len(ids)) < rate], axis=1)][:MAX_SLOTS, None]
+    ids = pairs[np.stack([~deleted, rng.random(len(ids)) < rate], axis=1)][:MAX_PHONES, None]
     return Encoded(ids, np.ones(ids.shape, np.float32))
 
 

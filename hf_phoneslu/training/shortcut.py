@@ -7,7 +7,7 @@ scaled by how well it predicts left-out rows, so it has a say only as far as it 
 import torch
 from torch.nn.functional import cross_entropy, one_hot
 
-_PENALTY = 0.1  # for each feature
+_PENALTY = 0.3  # for each feature
 _SCALES = torch.logspace(0.5, 1.6, 23).tolist()
 
 
