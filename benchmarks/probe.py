@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from hf_phoneslu.audio import load_audio
-from hf_phoneslu.recognizers.features import log_mel
+from hf_phoneslu.recognizers.features import log_mel, normalized, speech_span
 from hf_phoneslu.recognizers.whisper import Encoder, pad_mels
 
 Clips = Sequence[tuple[str, str]]  # each clip's path and label
@@ -25,7 +25,9 @@ def _encoder() -> Encoder:
 @torch.inference_mode()
 def _features(path: str) -> np.ndarray:
     encoder = _encoder()
-    frames = encoder(*pad_mels([log_mel(load_audio(path))]))[0]
+    samples = load_audio(path)
+    # Trimmed and levelled as for our model, so that the peer has the same advantage.
+    frames = encoder(*pad_mels([log_mel(normalized(samples[speech_span(samples)]))]))[0]
     frames = encoder.whisper.layer_norm(frames)
     return torch.cat([frames.mean(dim=0), frames.amax(dim=0)]).numpy()
 

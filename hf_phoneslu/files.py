@@ -9,6 +9,8 @@ from .errors import PhonesluError, explained
 
 logger = logging.getLogger(__name__)
 
+MANIFEST = "phoneslu.json"  # marks a folder as this package's own output
+
 _CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r"}
 # What people keep beside recordings. Any other file is a clip, whatever its extension, so that
 # one that cannot be decoded is reported and not passed over.
@@ -20,9 +22,13 @@ _COMPANIONS = {
 
 
 def entries(folder: Path) -> list[Path]:
-    """A folder's contents in order, without hidden files and what operating systems leave."""
-    paths = (path for path in folder.iterdir() if path.name.lower() not in _CLUTTER)
-    return sorted((p for p in paths if not p.name.startswith((".", "~$"))), key=lambda p: p.name)
+    """A folder's contents in order, without hidden files and what operating systems leave.
+
+    Models and datasets that were saved among the recordings are left out too.
+    """
+    paths = (p for p in folder.iterdir() if not p.name.startswith((".", "~$")))
+    kept = (p for p in paths if p.name.lower() not in _CLUTTER and not (p / MANIFEST).exists())
+    return sorted(kept, key=lambda path: path.name)
 
 
 def files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -60,7 +66,7 @@ def local_or_hub(name: str | os.PathLike[str], repo_type: str) -> Path:
 
     from huggingface_hub import snapshot_download
 
-    with explained(f"{name}: no such file or folder, and no such {repo_type} on the Hub"):
+    with explained(f"{name}: no such file or folder, and it cannot be fetched from the Hub"):
         return Path(snapshot_download(str(name), repo_type=repo_type))
 
 

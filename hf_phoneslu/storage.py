@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from .errors import PhonesluError, explained
-from .files import few
+from .files import MANIFEST, few
 
-MANIFEST = "phoneslu.json"
 FORMAT_VERSIONS = {"model": 1, "dataset": 1}
 
 # File browsers leave these in any folder that they show.

@@ -34,6 +34,13 @@ def test_split_folders_by_any_usual_name(tmp_path):
     assert load_data(tmp_path).splits["train"].features["label"] == ClassLabel(names=["off", "on"])
 
 
+def test_output_saved_among_the_recordings_is_not_data(tmp_path, caplog):
+    saved = ["model/phoneslu.json", "model/x.safetensors", "set/phoneslu.json", "set/train.parquet"]
+    write_files(tmp_path, ["on/a.wav", "off/notes.txt", *saved])
+    assert rows(tmp_path) == {"train": [("on/a.wav", "on")]}
+    assert caplog.messages[-1].endswith("hold no clips: off")
+
+
 def test_train_can_be_a_label(tmp_path):
     write_files(tmp_path, ["train/a.wav", "bus/b.wav"])
     assert rows(tmp_path) == {"train": [("bus/b.wav", "bus"), ("train/a.wav", "train")]}

@@ -96,6 +96,9 @@ def _one_folder_rows(folder: Path) -> Iterator[Placed]:
     loose = [clip for clip in clips if clip.parent == folder]
     if loose and len(loose) < len(clips):
         raise PhonesluError(f"{loose[0]}: has no label; move it into the folder of its label")
+    used = {clip.relative_to(folder).parts[0] for clip in clips}
+    if empty := [path.name for path in entries(folder) if path.is_dir() and path.name not in used]:
+        logger.warning("%s: has folders that hold no clips: %s", folder, few(empty))
     for clip in clips:
         label = {} if loose else {"label": clip.relative_to(folder).parts[0]}
         yield None, {"audio": clip, **label}

@@ -17,8 +17,8 @@ import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetDict, load_from_disk
 
 from ..errors import PhonesluError, explained
-from ..files import files_under, local_or_hub
-from ..storage import MANIFEST, read_manifest
+from ..files import MANIFEST, files_under, local_or_hub
+from ..storage import read_manifest
 from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table
 from .layouts import Row, read_layout
 from .splits import SPLITS, split_named

@@ -1,11 +1,10 @@
 """`IntentModel`: recordings in, intents out."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from typing import Any, overload
+from typing import Any, TypeAlias, overload
 
-import numpy as np
 from tokenizers import Tokenizer
 
 from ..audio import Audio
@@ -21,6 +20,8 @@ from ..storage import read_manifest
 from ..tokenizer import check_length
 from .decision import Prediction, decide
 from .settings import Settings
+
+Clips: TypeAlias = list[Any] | tuple[Audio, ...] | Generator[Audio, None, None]
 
 _WINDOW_CLIPS = 256
 
@@ -73,20 +74,18 @@ class IntentModel:
         return self.recognizer
 
     @overload
-    def predict(self, audio: Audio, sampling_rate: int | None = None) -> Prediction: ...  # type: ignore[overload-overlap]
+    def predict(self, audio: Audio, sampling_rate: int | None = None) -> Prediction: ...
     @overload
+    def predict(self, audio: Clips, sampling_rate: int | None = None) -> list[Prediction]: ...
     def predict(
-        self, audio: Iterable[Audio], sampling_rate: int | None = None
-    ) -> list[Prediction]: ...
-    def predict(
-        self, audio: Audio | Iterable[Audio], sampling_rate: int | None = None
+        self, audio: Audio | Clips, sampling_rate: int | None = None
     ) -> Prediction | list[Prediction]:
         """The intent of a path, of a file's bytes, or of an array with its `sampling_rate`.
 
         One clip that cannot be used raises `PhonesluError`. In a list, it gets a prediction with
         `error` set, and the others are still answered.
         """
-        if not isinstance(audio, str | os.PathLike | bytes | np.ndarray):
+        if isinstance(audio, list | tuple | Generator):
             return list(self.predict_stream(audio, sampling_rate))
         (heard,) = self.require_recognizer().transcribe([audio], sampling_rate)
         if isinstance(heard, ClipError):
@@ -111,24 +110,21 @@ class IntentModel:
         for window in windows(transcripts, _WINDOW_CLIPS):
             answers = iter(self._answer([t for t in window if isinstance(t, Transcript)]))
             for heard in window:
-                yield (
-                    Prediction.failed(heard.cause)
-                    if isinstance(heard, ClipError)
-                    else next(answers)
-                )
+                if isinstance(heard, ClipError):
+                    yield Prediction.failed(heard.cause)
+                else:
+                    yield next(answers)
 
     def _answer(self, transcripts: Sequence[Transcript]) -> list[Prediction]:
         labels, width = self._settings.labels, self._settings.evidence_width
         if not self._settings.alternatives:
             transcripts = [Transcript.from_phones(t.phones) for t in transcripts]
         rows = [encode(transcript, self._vocabulary) for transcript in transcripts]
-        logits = run_batches(self._forward, rows, width)
+        voices = run_batches(self._forward, rows, width)
         return [
-            decide(
-                row.sum(axis=0),
-                labels,
-                t.phones,
-                any(p in self._vocabulary for p in t.phones.split()),
-            )
-            for row, t in zip(logits, transcripts, strict=True)
+            decide(logits.sum(axis=0), labels, t.phones, self._knows_any(t.phones))
+            for logits, t in zip(voices, transcripts, strict=True)
         ]
+
+    def _knows_any(self, phones: str) -> bool:
+        return any(phone in self._vocabulary for phone in phones.split())

@@ -18,10 +18,10 @@ _MARGIN_FRAMES = 10
 _CHUNK_FRAMES = 500
 
 
-def _frame_power(samples: Samples) -> NDArray[np.float32]:
+def _frame_power(samples: Samples) -> NDArray[np.float64]:
     count = len(samples) // FRAME_SAMPLES
     frames = samples[: count * FRAME_SAMPLES].reshape(count, FRAME_SAMPLES)
-    return np.concatenate([part.var(axis=1) for part in np.array_split(frames, count // 4096 + 1)])
+    return frames.var(axis=1, dtype=np.float64)
 
 
 def speech_span(samples: Samples) -> slice:
