@@ -34,7 +34,7 @@ class Transcript:
     that was barely heard: it is no part of `phones`, but the classifier still sees it.
     """
 
-    candidates: NDArray[np.object_]  # (slots, candidates)
+    candidates: np.ndarray  # (slots, candidates), of str
     probabilities: NDArray[np.float32]  # (slots, candidates)
     times: NDArray[np.float32] | None = None  # (slots, 2)
     evidence: NDArray[np.float16] | None = None  # (slots, width): the encoder's view of each slot

@@ -63,7 +63,7 @@ def test_predict_answers_the_good_files_and_names_the_bad(cli, audio_model, tmp_
     empty, long, silence, gone, good = result.json
     assert empty == {"file": str(tmp_path / "empty.wav"), "error": "the file is empty"}
     assert "one command per clip" in long["error"]
-    assert silence["intent"] is None
+    assert (silence["intent"], silence["score"]) == (None, pytest.approx(0.5, abs=0.01))
     assert result.errors[2:] == [f"error: {gone['file']}: No such file or directory"]
     assert list(good) == ["file", "intent", "score", "scores", "phones"]
     assert good["intent"] == "weather"

@@ -101,6 +101,7 @@ def test_a_label_is_one_however_its_accents_are_stored(tmp_path):
         ({"train.csv": "phones,label,Label\na,on,off"}, 'more than one "label"'),
         ({"train.csv": "phones,label,split\na,on,extra"}, "line 2: split 'extra'"),
         ({"train.jsonl": '{"phones": "a", "label": "on"}\n{"phones": "b"}'}, ":2 has no label"),
+        ({"train.csv": 'phones,label\na,"on\noff"'}, "holds a line break"),
         ({"train.jsonl": "[1]"}, "line 1: not a JSON object"),
         (["on/a.wav", "b.wav"], "b.wav: has no label"),
         (["train/on/a.wav", "extra/on/b.wav"], "extra: lies beside train/"),

@@ -63,7 +63,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     command("evaluate", "score a model on labelled data", "model", "data", "--split", "--json")
     predict = command("predict", "print the intent of each recording", "model", "--json")
-    predict.add_argument("audio", **_ARGUMENTS["audio"] | {"nargs": "*"})
+    predict.add_argument("audio", metavar="AUDIO", nargs="*", help=_ARGUMENTS["audio"]["help"])
     predict.add_argument("--phones", metavar='"t a o"', help="space-separated phones, not audio")
 
     # argparse ends a list of files at the first flag, and users write flags anywhere.

@@ -27,7 +27,7 @@ class TranscriptCache:
 
     def find(self, digests: Collection[str]) -> dict[str, pa.RecordBatch]:
         """The memory-mapped row of each digest that has been stored."""
-        rows = {}
+        rows: dict[str, pa.RecordBatch] = {}
         for path in sorted(self.folder.glob("*.arrow")):
             try:
                 with pa.memory_map(os.fspath(path)) as file:

@@ -98,12 +98,12 @@ def _standard_columns(name: str, dataset: Dataset, speaker_pattern: str | None) 
     elif pa.types.is_list(table["phones"].type):
         columns["phones"] = pa.array(" ".join(row or []) for row in table["phones"].to_pylist())
 
-    ids = _texts(table["id"]) if "id" in table.column_names else [None] * len(table)
+    given = _texts(table["id"]) if "id" in table.column_names else [None] * len(table)
     paths = [None] * len(table)
     if "audio" in columns:
         paths = columns["audio"].flatten()[1].to_pylist()
     files = [path and PurePath(path).name for path in paths]
-    ids = [i or file or f"row {n}" for n, (i, file) in enumerate(zip(ids, files, strict=True))]
+    ids = [i or file or f"row {n}" for n, (i, file) in enumerate(zip(given, files, strict=True))]
     details = {c: _texts(table[c]) for c in ("speaker", "text") if c in table.column_names}
     if speaker_pattern:
         names = (file or PurePath(i).name for file, i in zip(files, ids, strict=True))
@@ -134,6 +134,9 @@ def _labels(name: str, dataset: Dataset, table: pa.Table, ids: list[str]) -> lis
         values = [feature.names[int(v)] if v and int(v) >= 0 else None for v in values]
     if None in values and any(values):
         raise PhonesluError(f"{name}: {ids[values.index(None)]} has no label")
+    for value in set(values):
+        if value and re.search(r"[\x00-\x1f\x7f-\x9f]", value.strip()):
+            raise PhonesluError(f"{name}: label {value!r} holds a line break or control character")
     # macOS stores folder names decomposed, and people type them composed.
     return [value and unicodedata.normalize("NFC", value.strip()) for value in values]
 

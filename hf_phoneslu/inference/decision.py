@@ -32,7 +32,8 @@ class Prediction:
 
 def decide(logits: np.ndarray, labels: Sequence[str], phones: str, heard: bool) -> Prediction:
     """`heard` says whether the input held anything that the model could go by."""
-    odds = np.exp(logits.astype(np.float64) - logits.max())
+    # With nothing to go by, the labels keep their order but none may look likely.
+    odds = np.exp((logits.astype(np.float64) - logits.max()) * (1 if heard else 1e-3))
     probabilities = (odds / odds.sum()).tolist()
     scores = dict(sorted(zip(labels, probabilities, strict=True), key=lambda pair: -pair[1]))
     top = next(iter(scores))

@@ -16,7 +16,7 @@ _BATCH_SLOTS = 2048
 
 def run_batches(forward: Forward, rows: Sequence[Encoded], evidence_width: int) -> np.ndarray:
     """The logits of each row, in order."""
-    logits = {}
+    logits: dict[int, np.ndarray] = {}
     for batch in length_batches([len(row.ids) + 2 for row in rows], _BATCH_SLOTS):
         chosen = [rows[index] for index in batch]
         inputs = collate(chosen, evidence_width) | {"summary": summarize(chosen, evidence_width)}

@@ -31,15 +31,17 @@ class Calibration:
             layers.shortcut_bias.mul_(self.shortcut)
 
 
-def best_factors(voices: list[np.ndarray], labels: list[int]) -> tuple[float, ...]:
+def best_factors(
+    voices: list[np.ndarray], labels: list[int], usual: list[float]
+) -> tuple[float, ...]:
     """The factors whose weighted sum of logits has the least log loss.
 
-    A pull towards 1 keeps a handful of rows, or rows that are all right, from deciding too much.
+    A pull towards the `usual` factors keeps a handful of rows from deciding too much.
     """
     logits, targets = torch.from_numpy(np.stack(voices, axis=-1)), torch.tensor(labels)
 
     def cost(factors: tuple[float, ...]) -> float:
         loss = cross_entropy(logits @ torch.tensor(factors), targets, reduction="sum")
-        return loss.item() + float(np.square(np.log(factors)).sum())
+        return loss.item() + float(np.square(np.log(np.divide(factors, usual))).sum())
 
     return min(product(_FACTORS, repeat=len(voices)), key=cost)

@@ -38,8 +38,9 @@ def validate(
             for view in (whole, plain)
         )
         calibration = Calibration(
-            *best_factors([on_plain[:, 0]], targets),
-            *best_factors([on_whole[:, 0], on_whole[:, 1]], targets),
+            *best_factors([on_plain[:, 0]], targets, usual=[1.0]),
+            # With few rows RoBERTa is the weaker voice, so it has to earn an equal say.
+            *best_factors([on_whole[:, 0], on_whole[:, 1]], targets, usual=[0.5, 1.0]),
         )
     calibration.apply(classifier)
 

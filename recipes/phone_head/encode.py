@@ -29,14 +29,14 @@ def encode_shard(encoder: Encoder, source: Path, target: Path) -> None:
     # The encoder's frames depend on their position, so a few clips must be long.
     for _ in range(len(clean) // 30):
         parts = [(clean.pop(), phones.pop()) for _ in range(rng.integers(3, 7))]
-        clean.insert(0, np.concatenate([np.pad(c, (0, rng.integers(4000))) for c, _ in parts]))
+        clean.insert(0, np.concatenate([np.pad(c, (0, int(rng.integers(4000)))) for c, _ in parts]))
         phones.insert(0, " ".join(p for _, p in parts))
     clips = [roughen(rng, clip, clean) for clip in clean]
     for _ in range(len(clean) // 40):
         clips.append(no_speech(rng))
         phones.append("")
     mels = [slowed(rng, log_mel(normalized(clip[speech_span(clip)]))) for clip in clips]
-    frames = {}
+    frames: dict[str, torch.Tensor] = {}
     for batch in length_batches([mel.shape[1] for mel in mels], 2400):
         padded, mask = pad_mels([mels[i] for i in batch])
         features = encoder(padded, mask).half()

@@ -2,17 +2,20 @@
 
 import argparse
 import random
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from hf_phoneslu.audio import Samples
+
 from . import espeak, festival, piper
 
 SHARD_SIZE = 250
 # Each source, and how many shards it gets.
-SOURCES = {
+SOURCES: dict[str, tuple[Callable[..., Iterator[tuple[Samples, list[str]]]], int]] = {
     "espeak": (espeak.utterances, 18),
     **{f"piper_{voice}": (partial(piper.utterances, voice), 6) for voice in piper.VOICES},
     **{f"festival_{voice}": (partial(festival.utterances, voice), 2) for voice in festival.VOICES},
