@@ -8,11 +8,22 @@ if TYPE_CHECKING:
     from .errors import PhonesluError
     from .evaluation.scoring import evaluate
     from .inference.model import IntentModel
+    from .paper.run import reproduce
     from .recognizers import load_recognizer
+    from .training.pretraining import pretrain
     from .training.run import train
 
 __version__ = "0.1.0.dev0"
-__all__ = ["IntentModel", "PhonesluError", "build_dataset", "evaluate", "load_recognizer", "train"]
+__all__ = [
+    "IntentModel",
+    "PhonesluError",
+    "build_dataset",
+    "evaluate",
+    "load_recognizer",
+    "pretrain",
+    "reproduce",
+    "train",
+]
 
 # Imported on first use: torch, transformers and datasets take seconds to load.
 _HOMES = {
@@ -21,6 +32,8 @@ _HOMES = {
     "build_dataset": ".data.saving",
     "evaluate": ".evaluation.scoring",
     "load_recognizer": ".recognizers",
+    "pretrain": ".training.pretraining",
+    "reproduce": ".paper.run",
     "train": ".training.run",
 }
 

@@ -1,4 +1,4 @@
-"""A file, bytes or an array becomes mono samples at 16 kHz."""
+"""A file, bytes or an array becomes mono samples, by default at 16 kHz."""
 
 import io
 import os
@@ -28,12 +28,20 @@ def name_of(audio: Audio) -> str:
 
 
 def load_audio(
-    audio: Audio,
-    sampling_rate: int | None = None,
-    max_seconds: float = float("inf"),
-    advice: str = "split it",
+    audio: Audio, sampling_rate: int | None = None, max_seconds: float = float("inf")
 ) -> Samples:
-    """Decode a clip. An array needs its `sampling_rate`; files and bytes know their own.
+    """Decode a whole clip. An array needs its `sampling_rate`; files and bytes know their own."""
+    return np.concatenate([piece for piece, _ in stream_audio(audio, sampling_rate, max_seconds)])
+
+
+def stream_audio(
+    audio: Audio,
+    sampling_rate: int | None,
+    max_seconds: float,
+    advice: str = "split it",
+    rate: int | None = SAMPLE_RATE,
+) -> Iterator[tuple[Samples, int]]:
+    """A clip in pieces, each with its rate: `rate`, or with None the clip's own.
 
     As soon as the clip passes `max_seconds`, decoding stops with an error that gives `advice`.
     """
@@ -41,9 +49,10 @@ def load_audio(
         raise TypeError(f"a clip is a path, bytes or a NumPy array, not {type(audio).__name__}")
     try:
         if isinstance(audio, np.ndarray):
-            return _collect(_array_frames(audio, sampling_rate), max_seconds, advice)
+            yield from _pieces(_array_frames(audio, sampling_rate), rate, max_seconds, advice)
+            return
         with io.BytesIO(audio) if isinstance(audio, bytes) else _open_unnamed(audio) as stream:
-            return _collect(_file_frames(stream), max_seconds, advice)
+            yield from _pieces(_file_frames(stream), rate, max_seconds, advice)
     except av.FFmpegError as error:
         raise ClipError(name_of(audio), f"not audio, or damaged ({error.strerror})") from error
     except OSError as error:
@@ -95,22 +104,23 @@ def _mono_frame(samples: Samples, rate: int) -> av.AudioFrame:
     return frame
 
 
-def _collect(frames: Iterable[av.AudioFrame], max_seconds: float, advice: str) -> Samples:
-    pieces: list[Samples] = []
+def _pieces(
+    frames: Iterable[av.AudioFrame], rate: int | None, max_seconds: float, advice: str
+) -> Iterator[tuple[Samples, int]]:
     length = 0
     # A stream may change its rate or channels midway, and a resampler may not.
-    for _, run in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
-        resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
-        for frame in chain(run, [None]):
-            for piece in resampler.resample(frame):
-                # FFmpeg's own downmix drops some channels, and the voice may be in any of them.
-                pieces.append(piece.to_ndarray().reshape(piece.samples, -1).mean(axis=1))
-                length += piece.samples
-            if length > max_seconds * SAMPLE_RATE:
+    runs = groupby(frames, lambda frame: (frame.sample_rate, frame.layout.name, frame.format.name))
+    for (own_rate, *_), run in runs:
+        rate = rate or own_rate
+        resampler = av.AudioResampler("flt", rate=rate, frame_size=rate)
+        for piece in chain.from_iterable(map(resampler.resample, chain(run, [None]))):
+            length += piece.samples
+            if length > max_seconds * rate:
                 raise ValueError(f"longer than the limit of {max_seconds:g} seconds; {advice}")
-    if not pieces:
+            # FFmpeg's own downmix drops some channels, and the voice may be in any of them.
+            samples = piece.to_ndarray().reshape(piece.samples, -1).mean(axis=1)
+            if not np.isfinite(samples).all():
+                raise ValueError("holds samples that are not finite numbers")
+            yield samples, rate
+    if not length:
         raise ValueError("holds no samples")
-    samples = np.concatenate(pieces)
-    if not np.isfinite(samples).all():
-        raise ValueError("holds samples that are not finite numbers")
-    return samples

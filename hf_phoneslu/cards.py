@@ -46,6 +46,7 @@ def write_dataset_card(
     rows: Mapping[str, int],
     columns: Sequence[str],
     recognizer: str | None,
+    credit: str | None,
 ) -> None:
     data_files = [{"split": split, "path": file} for split, file in files.items()]
     data = DatasetCardData(
@@ -56,6 +57,30 @@ def write_dataset_card(
         template_str=_template("dataset.md"),
         rows=rows,
         columns=columns,
+        credit=credit,
         recognizer=recognizer,
+        version=__version__,
+    ).save(folder / "README.md")
+
+
+def write_language_model_card(
+    folder: Path, arch: str, recognizer: str | None, training: dict[str, Any]
+) -> None:
+    task = "fill-mask" if arch == "roberta" else None
+    ModelCard.from_template(
+        ModelCardData(library_name="transformers", pipeline_tag=task, tags=_TAGS),
+        template_str=_template("language_model.md"),
+        arch=arch,
+        recognizer=recognizer,
+        version=__version__,
+        **training,
+    ).save(folder / "README.md")
+
+
+def write_text_model_card(folder: Path, test: dict[str, Any]) -> None:
+    ModelCard.from_template(
+        ModelCardData(library_name="transformers", pipeline_tag="text-classification"),
+        template_str=_template("text_model.md"),
+        test=test,
         version=__version__,
     ).save(folder / "README.md")

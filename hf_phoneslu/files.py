@@ -54,14 +54,19 @@ def clips_under(folder: Path) -> list[Path]:
     return [path for path in files if is_clip(path)]
 
 
+def could_be_hub_id(name: str | os.PathLike[str]) -> bool:
+    """A mistyped path must not be sent to the Hub."""
+    if not isinstance(name, str) or len(Path(name).parts) != 2:
+        return False
+    return name[0].isalnum() and not Path(name).parent.exists()
+
+
 def local_or_hub(name: str | os.PathLike[str], repo_type: str) -> Path:
     """A path that exists, or else the downloaded copy of the Hub repository with that id."""
     path = Path(name).expanduser()
     if os.fspath(name) and path.exists():
         return path
-    # A mistyped path must not be sent to the Hub.
-    could_be_id = isinstance(name, str) and len(path.parts) == 2 and name[0].isalnum()
-    if not could_be_id or path.parent.exists():
+    if not could_be_hub_id(name):
         raise PhonesluError(f"{name}: no such file or folder")
 
     from huggingface_hub import snapshot_download

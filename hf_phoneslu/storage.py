@@ -13,7 +13,13 @@ from typing import Any
 from .errors import PhonesluError, explained
 from .files import MANIFEST, few
 
-FORMAT_VERSIONS = {"model": 1, "dataset": 1}
+FORMAT_VERSIONS = {
+    "model": 1,
+    "language model": 1,
+    "text model": 1,
+    "dataset": 1,
+    "reproduction": 1,
+}
 
 # File browsers leave these in any folder that they show.
 _DISPOSABLE = {".DS_Store", "Thumbs.db"}
@@ -26,9 +32,10 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
-    """The manifest of a saved model or dataset, once its files have proved whole."""
-    manifest = _parse_manifest(folder, kind)
+def read_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
+    """The manifest of a saved folder of one of these kinds, once its files have proved whole."""
+    manifest = _parse_manifest(folder, *kinds)
+    kind = manifest["kind"]
     for name, checksum in manifest["files"].items():
         path = folder / name
         if name != "README.md" and not path.is_file():
@@ -38,14 +45,15 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     return manifest
 
 
-def _parse_manifest(folder: Path, kind: str) -> dict[str, Any]:
-    path = folder / MANIFEST
+def _parse_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
+    path, kind = folder / MANIFEST, kinds[0]
     if not path.is_file():
         raise PhonesluError(f"{folder}: not a phoneslu {kind}, as it has no {MANIFEST}")
     with explained(f"{path}: damaged"):
         manifest: dict[str, Any] = json.loads(path.read_bytes())
-        if manifest["kind"] != kind:
+        if manifest["kind"] not in kinds:
             raise PhonesluError(f"{folder}: holds a {manifest['kind']}, not a {kind}")
+        kind = manifest["kind"]
         if manifest["format_version"] > FORMAT_VERSIONS[kind]:
             raise PhonesluError(
                 f"{folder}: has format {manifest['format_version']}, and this release reads "
@@ -68,12 +76,32 @@ def check_output(folder: Path, kind: str) -> None:
         raise PhonesluError(f"{folder}: is in use and cannot be replaced; name a folder inside it")
     found = {path.name for path in real.iterdir()} - _DISPOSABLE
     if MANIFEST in found:
-        found -= {MANIFEST, *_parse_manifest(folder, kind)["files"]}
+        found = set(_contents(real)) - {MANIFEST, *_parse_manifest(folder, kind)["files"]}
     if found:
         raise PhonesluError(
             f"{folder}: holds files that phoneslu did not write ({few(sorted(found))}); "
             "choose another folder"
         )
+
+
+def _contents(folder: Path) -> list[str]:
+    """All but the folders that have something in them, as relative paths."""
+    leaves = (p for p in folder.rglob("*") if p.is_symlink() or p.is_file() or not any(p.iterdir()))
+    return sorted(p.relative_to(folder).as_posix() for p in leaves if p.name not in _DISPOSABLE)
+
+
+def claim(folder: Path, kind: str, details: dict[str, Any]) -> None:
+    """Take a folder that is filled over time: a new one, or one begun with the same `details`."""
+    if not (folder / MANIFEST).exists():
+        with writing(folder, kind, details):
+            return
+    begun = _parse_manifest(folder, kind)
+    for name, value in details.items():
+        if begun.get(name) != value:
+            raise PhonesluError(
+                f"{folder}: was begun with {name} = {begun.get(name)}, not {value}; "
+                "choose another folder"
+            )
 
 
 @contextmanager
@@ -88,7 +116,7 @@ def writing(folder: Path, kind: str, details: dict[str, Any]) -> Iterator[Path]:
         new.mkdir()
         with explained(f"{folder}: could not be written"):
             yield new
-            files = {path.name: sha256(path) for path in sorted(new.iterdir())}
+            files = {name: sha256(new / name) for name in _contents(new)}
             manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], **details}
             text = json.dumps(manifest | {"files": files}, indent=2, ensure_ascii=False)
             (new / MANIFEST).write_text(text + "\n", encoding="utf-8")

@@ -1,6 +1,8 @@
 """The IPA tokenizer: one token per space-separated phone."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from tokenizers import Tokenizer, normalizers, pre_tokenizers, processors
 from tokenizers.models import WordLevel
@@ -22,8 +24,14 @@ def check_length(name: str, phones: int) -> None:
         )
 
 
-def build_tokenizer(phones: Iterable[str]) -> Tokenizer:
-    tokens = [*SPECIAL_TOKENS, *sorted(set(phones) - {*SPECIAL_TOKENS, ""})]
+def read_vocabulary(folder: Path) -> dict[str, int]:
+    return Tokenizer.from_file(os.fspath(folder / "tokenizer.json")).get_vocab()
+
+
+def build_tokenizer(phones: Iterable[str], known: Mapping[str, int] | None = None) -> Tokenizer:
+    """The tokens of a `known` vocabulary keep their ids."""
+    first = sorted(known, key=known.__getitem__) if known else SPECIAL_TOKENS
+    tokens = [*first, *sorted(set(phones) - {*first, ""})]
     tokenizer = Tokenizer(WordLevel({token: i for i, token in enumerate(tokens)}, "<unk>"))
     tokenizer.normalizer = normalizers.NFC()
     # `Whitespace` would also split at marks that belong to a phone, as in `ə˞` and `ts'`.

@@ -1,5 +1,8 @@
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
@@ -17,11 +20,39 @@ PHONE_ROWS = [
 ]
 
 
-def real_speech(name):
+def shared_data(name):
     folder = ROOT.parent / "shared" / "data" / name
     if not folder.is_dir():
-        pytest.skip(f"the real recordings of {name} are not part of the repository")
+        pytest.skip(f"{name} is other people's data, and not part of the repository")
     return folder
+
+
+@contextmanager
+def serving(handler):
+    """The address of a server on loopback."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def file_handler(reply):
+    """`reply` maps a path to its status, its body, and the length to announce."""
+
+    class Files(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, body, length = reply(self.path)
+            self.send_response(status)
+            self.send_header("Content-Length", length)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    return Files
 
 
 def python(*arguments, **options):

@@ -22,7 +22,7 @@ from hf_phoneslu.training.calibration import best_factors
 from hf_phoneslu.training.fitting import batch_order
 from hf_phoneslu.training.shortcut import fit_shortcut
 
-from .helpers import PHONE_ROWS, SPEECH, python, real_speech, write_files
+from .helpers import PHONE_ROWS, SPEECH, python, shared_data, write_files
 
 
 def test_it_learns_from_phone_strings(phone_model):
@@ -150,7 +150,7 @@ def test_slips_are_named_and_training_goes_on(cli, recordings, tmp_path):
 
 
 def test_real_speech_from_new_speakers(tmp_path):
-    data = real_speech("arabic-commands")
+    data = shared_data("arabic-commands")
     for split, count in (("train", 4), ("test", 8)):
         for label in ("left", "right", "stop", "yes"):
             (tmp_path / "data" / split / label).mkdir(parents=True)

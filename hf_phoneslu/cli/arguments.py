@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import __version__
+from ..paper.systems import SYSTEMS, TEXT_MODEL
 
 
 def _whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -16,6 +17,9 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
     return number
 
 
+_SEED = _whole_number(0, 2**32 - 1)
+_COUNT = _whole_number(1, 10**9)
+
 _ARGUMENTS: dict[str, dict[str, Any]] = {
     "model": {"metavar": "MODEL", "help": "a model's folder or hub id"},
     "data": {
@@ -23,15 +27,47 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "help": "folders of clips named by label, a table, a saved dataset or a hub id",
     },
     "audio": {"metavar": "AUDIO", "nargs": "+", "help": "files, or folders of them"},
-    "-o --output": {"metavar": "DIR", "required": True, "help": "the folder to write"},
-    "--recognizer": {"metavar": "R", "help": "what turns audio into phones (default: builtin)"},
+    "-o/--output": {
+        "dest": "output_dir",
+        "metavar": "DIR",
+        "required": True,
+        "help": "the folder to write",
+    },
+    "--recognizer": {
+        "metavar": "R",
+        "help": "what turns audio into phones: builtin (the default), allosaurus, "
+        "or the hub id or folder of a CTC model",
+    },
+    "--lang": {"metavar": "CODE", "help": "hold Allosaurus to one language's phones, such as cmn"},
+    "--source": {
+        "metavar": "PATH",
+        "help": "a copy of the raw corpus or of the paper's released transcripts "
+        "(default: download the transcripts)",
+    },
+    "--balance": {
+        "choices": ["down", "up"],
+        "help": "for catslu: give each intent the training rows of the rarest, or the commonest",
+    },
+    "--arch": {"choices": ["roberta", "cnn-lstm"], "help": "default: roberta"},
+    "--preset": {"choices": ["small", "paper"], "help": "RoBERTa's size (default: small)"},
+    "--from": {"dest": "start_from", "metavar": "MODEL", "help": "a saved model to start from"},
+    "--epochs": {"type": _COUNT, "metavar": "N", "help": "default: chosen from the model"},
+    "--systems": {"nargs": "+", "choices": list(SYSTEMS), "help": "default: all"},
+    "--seeds": {"nargs": "+", "type": _SEED, "default": [0], "metavar": "N"},
+    "--quick": {"action": "store_true", "help": "small models and few epochs, in a few minutes"},
+    "--patience": {
+        "type": _COUNT,
+        "metavar": "N",
+        "help": "stop a system after N epochs with no better validation accuracy",
+    },
+    "--text-model": {"metavar": "MODEL", "help": f"default: {TEXT_MODEL}"},
     "--speaker-pattern": {
         "metavar": "REGEX",
         "help": "finds the speaker in a file's name, such as '^([^_]+)_'",
     },
-    "--seed": {"type": _whole_number(0, 2**32 - 1), "default": 0, "metavar": "N"},
+    "--seed": {"type": _SEED, "default": 0, "metavar": "N"},
     "--steps": {
-        "type": _whole_number(1, 10**9),
+        "type": _COUNT,
         "metavar": "N",
         "help": "training steps (default: chosen from the number of rows)",
     },
@@ -47,22 +83,40 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *arguments: str) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, arguments: str = "") -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary)
-        for argument in arguments:
-            added.add_argument(*argument.split(), **_ARGUMENTS[argument])
+        for argument in arguments.split():
+            added.add_argument(*argument.split("/"), **_ARGUMENTS[argument])
         return added
 
     demo = command("demo", "train and try a model on shipped synthetic Mandarin clips")
-    demo.add_argument("-o", "--output", metavar="DIR", help="keep the model in this folder")
-    command("transcribe", "print the phones in recordings", "audio", "--recognizer", "--json")
-    reading = "data", "-o --output", "--recognizer", "--speaker-pattern"
-    command("dataset", "transcribe recordings into a Parquet dataset", *reading)
-    command(
-        "train", "train a model on labelled recordings or phones", *reading, "--seed", "--steps"
+    demo.add_argument(
+        "-o", "--output", dest="output_dir", metavar="DIR", help="keep the model here"
     )
-    command("evaluate", "score a model on labelled data", "model", "data", "--split", "--json")
-    predict = command("predict", "print the intent of each recording", "model", "--json")
+    command("transcribe", "print the phones in recordings", "audio --recognizer --lang --json")
+    reading = "data -o/--output --recognizer --lang"
+    command(
+        "dataset",
+        "transcribe recordings, or catslu, thchs30 or smart-lights, into a Parquet dataset",
+        f"{reading} --speaker-pattern --source --balance",
+    )
+    command(
+        "pretrain",
+        "train a language model of phones, with no labels",
+        f"{reading} --arch --preset --seed --epochs",
+    )
+    command(
+        "train",
+        "train a model on labelled recordings or phones",
+        f"{reading} --speaker-pattern --arch --preset --from --seed --steps",
+    )
+    command("evaluate", "score a model on labelled data", "model data --split --json")
+    command(
+        "reproduce",
+        "run the paper's systems, and write its tables and figures",
+        "-o/--output --source --recognizer --systems --seeds --quick --patience --text-model",
+    )
+    predict = command("predict", "print the intent of each recording", "model --json")
     predict.add_argument("audio", metavar="AUDIO", nargs="*", help=_ARGUMENTS["audio"]["help"])
     predict.add_argument("--phones", metavar='"t a o"', help="space-separated phones, not audio")
 

@@ -5,6 +5,7 @@ import tempfile
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import hf_phoneslu
 
@@ -19,7 +20,7 @@ def demo(args: Namespace) -> None:
     from ..demo import CLIPS, examples
 
     with tempfile.TemporaryDirectory() as scratch:
-        model = hf_phoneslu.train(CLIPS, args.output or Path(scratch, "model"))
+        model = hf_phoneslu.train(CLIPS, args.output_dir or Path(scratch, "model"))
         print("On synthetic voices and sentences that training did not hear:\n")
         output.scores(hf_phoneslu.evaluate(model, CLIPS))
         for clip, text in examples():
@@ -27,7 +28,7 @@ def demo(args: Namespace) -> None:
 
 
 def transcribe(args: Namespace) -> None:
-    recognizer = hf_phoneslu.load_recognizer(args.recognizer)
+    recognizer = hf_phoneslu.load_recognizer(args.recognizer, lang=args.lang)
     files = _audio_files(args.audio)
     for file, heard in zip(files, recognizer.transcribe(files, commands=False), strict=True):
         if isinstance(heard, ClipError):
@@ -40,25 +41,27 @@ def transcribe(args: Namespace) -> None:
 
 
 def dataset(args: Namespace) -> None:
-    splits = hf_phoneslu.build_dataset(
-        args.data, args.output, recognizer=args.recognizer, speaker_pattern=args.speaker_pattern
-    )
+    splits = hf_phoneslu.build_dataset(**_options(args))
     counts = ", ".join(f"{split} {len(rows)}" for split, rows in splits.items())
-    print(f"Saved {args.output}: {counts}")
+    print(f"Saved {args.output_dir}: {counts}")
+
+
+def pretrain(args: Namespace) -> None:
+    result = hf_phoneslu.pretrain(**_options(args))
+    print(f"Saved {args.output_dir}: {result.utterances} utterances, loss {result.loss:.3f}")
 
 
 def train(args: Namespace) -> None:
-    model = hf_phoneslu.train(
-        args.data,
-        args.output,
-        recognizer=args.recognizer,
-        speaker_pattern=args.speaker_pattern,
-        seed=args.seed,
-        steps=args.steps,
-    )
-    print(f"Saved {args.output}: {len(model.intents)} intents")
+    model = hf_phoneslu.train(**_options(args))
+    print(f"Saved {args.output_dir}: {len(model.intents)} intents")
     if scores := model.validation:
         print(f"Validation accuracy: {scores['accuracy']:.3f} on {scores['n']} {scores['rows']}")
+
+
+def reproduce(args: Namespace) -> None:
+    hf_phoneslu.reproduce(**_options(args))
+    print(Path(args.output_dir, "tables.md").expanduser().read_text(encoding="utf-8"))
+    print(f"Saved {args.output_dir}: tables.md, results.json, four figures and the models")
 
 
 def evaluate(args: Namespace) -> None:
@@ -74,6 +77,11 @@ def predict(args: Namespace) -> None:
     files = _audio_files(args.audio)
     for file, prediction in zip(files, model.predict_stream(files), strict=True):
         output.prediction(file, prediction, args.json)
+
+
+def _options(args: Namespace) -> dict[str, Any]:
+    """A command's flags are named as its function's parameters."""
+    return {name: value for name, value in vars(args).items() if name != "command"}
 
 
 def _audio_files(names: list[str]) -> list[str]:

@@ -7,11 +7,11 @@ where it stopped, and runs can share the cache with no lock.
 import os
 import uuid
 from collections.abc import Collection, Sequence
-from pathlib import Path
+from urllib.parse import quote
 
 import pyarrow as pa
-from huggingface_hub.constants import HF_HOME
 
+from ..downloads import cache_folder
 from ..errors import explained
 from ..phones import Transcript
 from .arrow import transcript_table
@@ -22,8 +22,8 @@ _VERSION = 1
 
 class TranscriptCache:
     def __init__(self, recognizer_id: str) -> None:
-        root = Path(os.environ.get("PHONESLU_CACHE") or Path(HF_HOME, "phoneslu")).expanduser()
-        self.folder = root / f"transcripts-{_VERSION}" / recognizer_id.replace(":", "-")
+        name = quote(recognizer_id.replace(":", "-"), safe="")
+        self.folder = cache_folder() / f"transcripts-{_VERSION}" / name
 
     def find(self, digests: Collection[str]) -> dict[str, pa.RecordBatch]:
         """The memory-mapped row of each digest that has been stored."""

@@ -30,10 +30,14 @@ def require_known(name: str, labels: Collection[str], intents: Collection[str]) 
         raise PhonesluError(f"{name}: has labels that training never saw: {few(map(repr, unseen))}")
 
 
-def check_intents(name: str, splits: DatasetDict) -> list[str]:
-    """The intents to learn, once the labels of every split are known to fit them."""
+def require_train(name: str, splits: DatasetDict) -> None:
     if "train" not in splits:
         raise PhonesluError(f"{name}: has no train split, only {few(splits)}")
+
+
+def check_intents(name: str, splits: DatasetDict) -> list[str]:
+    """The intents to learn, once the labels of every split are known to fit them."""
+    require_train(name, splits)
     intents = sorted(set(require_labels(name, splits["train"])) - {NONE_LABEL})
     if len(intents) < 2:
         found = f"only {intents[0]!r}" if intents else "none"
@@ -79,6 +83,7 @@ def require_short(name: str, dataset: Dataset) -> None:
 
 def report_silent(dataset: Dataset) -> None:
     """Name the commands in which no phone was heard: most are failed recordings."""
-    rows = zip(column(dataset, "id"), column(dataset, "phones"), row_labels(dataset), strict=True)
+    labels = row_labels(dataset) if "label" in dataset.column_names else [""] * len(dataset)
+    rows = zip(column(dataset, "id"), column(dataset, "phones"), labels, strict=True)
     if silent := [row for row, phones, label in rows if not phones and label != NONE_LABEL]:
         logger.warning("%d training rows have no phones: %s", len(silent), few(silent))

@@ -18,6 +18,7 @@ from datasets import ClassLabel, Dataset, DatasetDict, load_from_disk
 
 from ..errors import PhonesluError, explained
 from ..files import MANIFEST, files_under, local_or_hub
+from ..quiet import quiet_datasets
 from ..storage import read_manifest
 from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table
 from .layouts import Row, read_layout
@@ -61,7 +62,7 @@ def _read(source: Path, unsplit: str) -> Dataset | DatasetDict:
         with explained(f"{source}: not a saved dataset"):
             return load_from_disk(os.fspath(source))
     if parquet := _parquet_files(source, unsplit):
-        with explained(f"{source}: cannot be read as Parquet"):
+        with explained(f"{source}: cannot be read as Parquet"), quiet_datasets():
             return DatasetDict({s: Dataset.from_parquet(files) for s, files in parquet.items()})
     return DatasetDict({s: _from_rows(rows) for s, rows in read_layout(source, unsplit).items()})
 

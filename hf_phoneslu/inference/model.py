@@ -5,8 +5,6 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, TypeAlias, overload
 
-from tokenizers import Tokenizer
-
 from ..audio import Audio
 from ..batching import windows
 from ..errors import ClipError, PhonesluError, explained
@@ -17,7 +15,7 @@ from ..models.running import Forward, run_batches
 from ..phones import Transcript
 from ..recognizers import Recognizer, load_recognizer
 from ..storage import read_manifest
-from ..tokenizer import check_length
+from ..tokenizer import check_length, read_vocabulary
 from .decision import Prediction, decide
 from .settings import Settings
 
@@ -51,7 +49,7 @@ class IntentModel:
 
         with explained(f"{name}: the model is damaged"):
             settings = Settings(**{field.name: manifest[field.name] for field in fields(Settings)})
-            vocabulary = Tokenizer.from_file(os.fspath(folder / "tokenizer.json")).get_vocab()
+            vocabulary = read_vocabulary(folder)
             forward = load_classifier(folder, settings.evidence_width).run
         recognizer = load_recognizer(settings.recognizer, folder) if settings.recognizer else None
         return cls(forward, vocabulary, settings, recognizer)

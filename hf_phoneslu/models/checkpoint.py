@@ -1,50 +1,81 @@
-"""A classifier's files: a stock `transformers` checkpoint, with the evidence layers beside it."""
+"""A model's files: a stock `transformers` checkpoint, with any evidence layers beside it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
-from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
-from transformers.utils.logging import set_tqdm_hook
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoModelForSequenceClassification,
+    PreTrainedModel,
+    PreTrainedTokenizerFast,
+)
 
-from ..tokenizer import MAX_PHONES, SPECIAL_TOKENS
+from ..errors import explained
+from ..files import local_or_hub
+from ..quiet import quiet_transformers
+from ..storage import read_manifest
+from ..tokenizer import MAX_PHONES, SPECIAL_TOKENS, read_vocabulary
+from .architectures import arch_of
 from .evidence import SlotClassifier
 
 _EVIDENCE_FILE = "evidence.safetensors"
 
 
-@contextmanager
-def _no_progress_bar() -> Iterator[None]:
-    """These files take milliseconds."""
-    earlier = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
-    try:
-        yield
-    finally:
-        set_tqdm_hook(earlier)
+@dataclass(frozen=True)
+class Start:
+    """A saved model, pre-trained or fine-tuned, for another to begin from."""
+
+    model: PreTrainedModel
+    vocabulary: dict[str, int]
+    recognizer: str | None
+    folder: Path
 
 
-def save_classifier(folder: Path, classifier: SlotClassifier, tokenizer: Tokenizer) -> None:
-    with _no_progress_bar():
-        classifier.stock.save_pretrained(folder)
+def stock_tokenizer(tokenizer: Tokenizer) -> PreTrainedTokenizerFast:
     roles = "bos_token", "pad_token", "eos_token", "unk_token", "mask_token"
-    PreTrainedTokenizerFast(
+    return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
         model_max_length=MAX_PHONES + 2,
         model_input_names=["input_ids", "attention_mask"],
         **dict(zip(roles, SPECIAL_TOKENS, strict=True)),
-    ).save_pretrained(folder)
+    )
+
+
+def save_stock(folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast) -> None:
+    with quiet_transformers():
+        model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def save_classifier(folder: Path, classifier: SlotClassifier, tokenizer: Tokenizer) -> None:
+    save_stock(folder, classifier.stock, stock_tokenizer(tokenizer))
     if classifier.evidence is not None:
         save_file(classifier.evidence.state_dict(), folder / _EVIDENCE_FILE)
 
 
 def load_classifier(folder: Path, evidence_width: int) -> SlotClassifier:
-    with _no_progress_bar():
-        stock = AutoModelForSequenceClassification.from_pretrained(
-            folder, use_safetensors=True, trust_remote_code=False
-        )
-    classifier = SlotClassifier(stock, evidence_width)
+    classifier = SlotClassifier(_load(AutoModelForSequenceClassification, folder), evidence_width)
     if classifier.evidence is not None:
         classifier.evidence.load_state_dict(load_file(folder / _EVIDENCE_FILE))
     return classifier.eval()
+
+
+def load_start(name: str | os.PathLike[str]) -> Start:
+    folder = local_or_hub(name, "model")
+    manifest = read_manifest(folder, "model", "language model")
+    with explained(f"{name}: the model is damaged"):
+        auto = AutoModelForSequenceClassification
+        if manifest["kind"] == "language model":
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            auto = AutoModelForCausalLM if arch_of(config) == "cnn-lstm" else AutoModelForMaskedLM
+        return Start(_load(auto, folder), read_vocabulary(folder), manifest["recognizer"], folder)
+
+
+def _load(auto: type[PreTrainedModel], folder: Path) -> PreTrainedModel:
+    with quiet_transformers():
+        return auto.from_pretrained(folder, use_safetensors=True, trust_remote_code=False)

@@ -1,51 +1,57 @@
-"""A small RoBERTa. Only its initial weights differ from the stock model's."""
+"""RoBERTa's named sizes. Only initial weights differ from the stock model's."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import torch
-from transformers import RobertaConfig, RobertaForSequenceClassification
+from transformers import RobertaConfig, RobertaModel
 
 from ..tokenizer import BOS, EOS, MAX_PHONES, PAD
 
-_WIDTH = 128
 _OFFSETS = (-2, -1, 1, 2)  # one for each attention head
 _EMBEDDING_STD = 0.2
 _FOCUS = 1.8
 
+PRESETS: dict[str, dict[str, Any]] = {
+    "small": {
+        "hidden_size": 128,
+        "intermediate_size": 256,
+        "num_hidden_layers": 2,
+        "num_attention_heads": len(_OFFSETS),
+        "initializer_range": 0.05,
+        # Dropout is slow on a CPU; noise on the input does its work.
+        "hidden_dropout_prob": 0.0,
+        "attention_probs_dropout_prob": 0.0,
+        "local_start": True,
+    },
+    "paper": {
+        "hidden_size": 768,
+        "intermediate_size": 3072,
+        "num_hidden_layers": 6,
+        "num_attention_heads": 12,
+    },
+}
 
-def new_roberta(vocabulary_size: int, labels: Sequence[str]) -> RobertaForSequenceClassification:
-    config = RobertaConfig(
-        vocab_size=vocabulary_size,
-        hidden_size=_WIDTH,
-        intermediate_size=2 * _WIDTH,
-        num_hidden_layers=2,
-        num_attention_heads=len(_OFFSETS),
+
+def roberta_config(preset: str) -> RobertaConfig:
+    return RobertaConfig(
         # Two more for <s> and </s>, and two because RoBERTa counts positions from PAD + 1.
         max_position_embeddings=MAX_PHONES + 4,
         type_vocab_size=1,
-        initializer_range=0.05,
-        # Dropout is slow on a CPU; noise on the input does its work.
-        hidden_dropout_prob=0.0,
-        attention_probs_dropout_prob=0.0,
         bos_token_id=BOS,
         pad_token_id=PAD,
         eos_token_id=EOS,
-        id2label=dict(enumerate(labels)),
-        label2id={label: index for index, label in enumerate(labels)},
+        **PRESETS[preset],
     )
-    model = RobertaForSequenceClassification(config)
-    _start_local(model)
-    return model
 
 
 @torch.no_grad()
-def _start_local(model: RobertaForSequenceClassification) -> None:
+def start_local(model: RobertaModel) -> None:
     """Begin with each head of the first layer looking at one neighbouring phone.
 
     A few hundred clips are too few for attention to discover order by itself.
     """
-    embeddings = model.roberta.embeddings
-    size = _WIDTH // len(_OFFSETS)
+    embeddings = model.embeddings
+    size = model.config.hidden_size // len(_OFFSETS)
     embeddings.word_embeddings.weight.normal_(std=_EMBEDDING_STD)
     embeddings.word_embeddings.weight[:, :size] = 0
     embeddings.word_embeddings.weight[PAD] = 0
@@ -58,7 +64,7 @@ def _start_local(model: RobertaForSequenceClassification) -> None:
     positions[:, :size] = torch.cat([angles.sin(), angles.cos()], dim=1) * _EMBEDDING_STD * 2**0.5
 
     # A query is its position turned by the head's offset, so it matches that neighbour's key.
-    attention = model.roberta.encoder.layer[0].attention.self
+    attention = model.encoder.layer[0].attention.self
     for head, offset in enumerate(_OFFSETS):
         cos, sin = torch.diag((offset * rates).cos()), torch.diag((offset * rates).sin())
         turn = torch.cat([torch.cat([cos, sin], dim=1), torch.cat([-sin, cos], dim=1)])

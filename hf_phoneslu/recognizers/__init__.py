@@ -1,17 +1,46 @@
 """Audio to transcripts."""
 
+import os
 from pathlib import Path
 
 from ..errors import PhonesluError
+from ..files import could_be_hub_id
+from .allosaurus import AllosaurusRecognizer
+from .any_ctc import CtcRecognizer
 from .base import Recognizer
 from .builtin import BuiltinRecognizer
 
 __all__ = ["Recognizer", "load_recognizer"]
 
 
-def load_recognizer(name: str | None = None, folder: Path | None = None) -> Recognizer:
-    """A recogniser by its name, or by the `id` that the model or dataset in `folder` recorded."""
-    kind, _, version = (name or "builtin").partition(":")
+def load_recognizer(
+    name: str | os.PathLike[str] | None = None,
+    folder: Path | None = None,
+    *,
+    lang: str | None = None,
+) -> Recognizer:
+    """A recogniser: `builtin`, `allosaurus`, an Allosaurus model's folder, or the hub id or folder
+    of an `AutoModelForCTC`. `lang` holds Allosaurus to one language's phones.
+
+    `name` may also be the `id` that the model or dataset in `folder` recorded.
+    """
+    name = os.fspath(name or "builtin")
+    kind, _, version = name.partition(":")
+    path = Path(name).expanduser()
+    if kind == "allosaurus":
+        return AllosaurusRecognizer.named(version, folder, lang)
+    if kind not in ("builtin", "ctc") and (path / "am_config.json").is_file():
+        return AllosaurusRecognizer.from_folder(path, lang)
+    if lang:
+        raise PhonesluError(f"--lang needs --recognizer allosaurus: {name} has no languages")
     if kind == "builtin":
         return BuiltinRecognizer(version, folder)
-    raise PhonesluError(f"{name}: not a recogniser; the choices are: builtin")
+    if kind == "ctc" and version:
+        return CtcRecognizer.named(version, folder)
+    if path.is_dir():
+        return CtcRecognizer.from_folder(path)
+    if could_be_hub_id(name):
+        return CtcRecognizer.from_hub(name)
+    raise PhonesluError(
+        f"{name}: not a recogniser; give builtin, allosaurus, or a model's hub id or folder"
+    )

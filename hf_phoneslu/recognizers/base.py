@@ -2,18 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
-from ..audio import SAMPLE_RATE, Audio, Samples, load_audio
+from ..audio import SAMPLE_RATE, Audio, Samples, stream_audio
 from ..batching import windows
 from ..errors import ClipError
 from ..phones import Transcript
+from .cutting import Part, parts
 
 MAX_COMMAND_SECONDS = 30
 MAX_RECORDING_SECONDS = 2 * 3600
 
 # Clips are sorted into batches within this much decoded audio, which bounds memory.
-_WINDOW_SAMPLES = 400 * SAMPLE_RATE
+_WINDOW_SECONDS = 400
 
 
 class Recognizer(ABC):
@@ -22,9 +26,18 @@ class Recognizer(ABC):
     id: str
     """Names the recogniser exactly. Models, datasets and the cache record it."""
 
+    @property
+    def sample_rate(self) -> int | None:
+        """The rate to decode at, or None for each clip's own."""
+        return SAMPLE_RATE
+
+    def prepare(self, samples: Samples, rate: int) -> Samples:
+        """Decoded samples, as `recognize` takes them."""
+        return samples
+
     @abstractmethod
     def recognize(self, clips: Sequence[Samples]) -> list[Transcript]:
-        """One transcript per clip, whatever the other clips are."""
+        """One transcript per clip of at most a command's length, whatever the other clips are."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -35,22 +48,55 @@ class Recognizer(ABC):
     ) -> Iterator[Transcript | ClipError]:
         """In order, a transcript for each clip or the reason that it has none.
 
-        With `commands`, a clip too long to be one command is refused.
+        With `commands`, a clip too long to be one command is refused. Without, it is recognised
+        in parts, and its transcript keeps no evidence.
         """
-        decoded = (_decode(clip, sampling_rate, commands) for clip in clips)
-        for window in windows(decoded, _WINDOW_SAMPLES, _size):
-            heard = iter(self.recognize([c for c in window if not isinstance(c, ClipError)]))
-            yield from (clip if isinstance(clip, ClipError) else next(heard) for clip in window)
+        decoded = (
+            (number, part)
+            for number, clip in enumerate(clips)
+            for part in self._decode(clip, sampling_rate, commands)
+        )
+        for _, group in groupby(self._hear(decoded), itemgetter(0)):
+            yield _whole(heard for _, heard in group)
 
-
-def _decode(clip: Audio, sampling_rate: int | None, command: bool) -> Samples | ClipError:
-    try:
+    def _decode(
+        self, clip: Audio, sampling_rate: int | None, command: bool
+    ) -> Iterator[Part | ClipError]:
+        limit, advice = MAX_RECORDING_SECONDS, "split it"
         if command:
-            return load_audio(clip, sampling_rate, MAX_COMMAND_SECONDS, "give one command per clip")
-        return load_audio(clip, sampling_rate, MAX_RECORDING_SECONDS)
-    except ClipError as error:
-        return error
+            limit, advice = MAX_COMMAND_SECONDS, "give one command per clip"
+        try:
+            pieces = stream_audio(clip, sampling_rate, limit, advice, self.sample_rate)
+            # A command is decoded to its end first, so that one over the limit costs nothing more.
+            for part in parts(list(pieces) if command else pieces, MAX_COMMAND_SECONDS):
+                yield replace(part, samples=self.prepare(part.samples, part.rate))
+        except ClipError as error:
+            yield error
+
+    def _hear(
+        self, decoded: Iterable[tuple[int, Part | ClipError]]
+    ) -> Iterator[tuple[int, Transcript | ClipError]]:
+        for window in windows(decoded, _WINDOW_SECONDS, lambda item: _seconds(item[1])):
+            clips = [part.samples for _, part in window if isinstance(part, Part)]
+            heard = iter(self.recognize(clips) if clips else ())
+            for number, part in window:
+                yield number, _placed(next(heard), part) if isinstance(part, Part) else part
 
 
-def _size(clip: Samples | ClipError) -> int:
-    return SAMPLE_RATE if isinstance(clip, ClipError) else max(len(clip), SAMPLE_RATE)
+def _seconds(part: Part | ClipError) -> int:
+    return 1 if isinstance(part, ClipError) else 1 + len(part.samples) // SAMPLE_RATE
+
+
+def _placed(transcript: Transcript, part: Part) -> Transcript:
+    if part.whole or transcript.times is None:
+        return transcript
+    return replace(transcript, times=transcript.times + part.start, evidence=None)
+
+
+def _whole(heard: Iterable[Transcript | ClipError]) -> Transcript | ClipError:
+    transcripts = []
+    for part in heard:
+        if isinstance(part, ClipError):
+            return part
+        transcripts.append(part)
+    return transcripts[0] if len(transcripts) == 1 else Transcript.join(transcripts)

@@ -46,8 +46,6 @@ class BuiltinRecognizer(Recognizer):
         shutil.copyfile(self._head, folder / self._head.name)
 
     def recognize(self, clips: Sequence[Samples]) -> list[Transcript]:
-        if not clips:
-            return []
         network = self._network
         symbols = [NO_PHONE, *network.phones]
         chunks = [(i, span) for i, clip in enumerate(clips) for span in speech_chunks(clip)]

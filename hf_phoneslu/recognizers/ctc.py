@@ -20,9 +20,21 @@ def pool_frames(
     symbols: Sequence[str],
     frame_seconds: float,
     start_seconds: float = 0.0,
+    merge_repeats: bool = False,
 ) -> Transcript:
-    """Column 0 of `posteriors` is the blank. The phones are the greedy decoding."""
-    starts, peaks, ends = _slots(posteriors)
+    """Column 0 of `posteriors` is the blank. The phones are the greedy decoding.
+
+    With `merge_repeats`, a phone is not repeated even after a blank, as in Allosaurus's decoder.
+    """
+    if (lacking := CANDIDATES - len(symbols)) > 0:
+        posteriors = np.pad(posteriors, ((0, 0), (0, lacking)))
+        symbols = [*symbols, *[symbols[0]] * lacking]
+    slots = _slots(posteriors)
+    if merge_repeats:
+        winners = posteriors[slots[1]].argmax(axis=1)
+        spoken = np.flatnonzero(winners)
+        slots = np.delete(slots, spoken[np.diff(winners[spoken], prepend=0) == 0], axis=1)
+    starts, peaks, ends = slots
     best = np.argsort(-posteriors[peaks], axis=1, kind="stable")[:, :CANDIDATES]
     spans = np.stack([starts, ends], axis=1)
     clear = best[:, 0] != 0

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..audio import SAMPLE_RATE, Samples
+from .cutting import frame_power, quiet_cut
 
 MELS = 80
 FRAME_SAMPLES = 320  # one frame of the encoder's output: 20 ms
@@ -18,15 +19,9 @@ _MARGIN_FRAMES = 10
 _CHUNK_FRAMES = 500
 
 
-def _frame_power(samples: Samples) -> NDArray[np.float64]:
-    count = len(samples) // FRAME_SAMPLES
-    frames = samples[: count * FRAME_SAMPLES].reshape(count, FRAME_SAMPLES)
-    return frames.var(axis=1, dtype=np.float64)
-
-
 def speech_span(samples: Samples) -> slice:
     """The clip without the silence or room tone at its ends, in whole frames."""
-    power = _frame_power(samples)
+    power = frame_power(samples, FRAME_SAMPLES)
     if not power.any():
         return slice(0, 0)
     decibels = 10 * np.log10(np.maximum(power / power.max(), 1e-12))
@@ -39,21 +34,15 @@ def speech_span(samples: Samples) -> slice:
 
 def speech_chunks(samples: Samples) -> Iterator[slice]:
     """The stretches to recognise. A long clip is cut where it is quietest."""
-    start, size = 0, _CHUNK_FRAMES * FRAME_SAMPLES
-    stop = len(samples)
-    # In a long recording, one loud moment must not make quiet speech elsewhere count as silence.
-    if stop <= 3 * size:
-        span = speech_span(samples)
-        start, stop = span.start, span.stop
-        if 0 < stop - start <= size:
-            yield span
-            return
+    whole, size = speech_span(samples), _CHUNK_FRAMES * FRAME_SAMPLES
+    start, stop = whole.start, whole.stop
+    if 0 < stop - start <= size:
+        yield whole
+        return
     while start < stop:
         end = stop
         if stop - start > size:
-            power = _frame_power(samples[start + size // 2 : start + size])
-            quietest = np.convolve(power, np.ones(9), "valid").argmin() + 4
-            end = start + size // 2 + int(quietest) * FRAME_SAMPLES
+            end = start + quiet_cut(samples[start:], size, FRAME_SAMPLES)
         span = speech_span(samples[start:end])
         if span.stop:
             yield slice(start + span.start, start + span.stop)

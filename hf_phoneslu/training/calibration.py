@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
+from ..models.architectures import output_layer
 from ..models.evidence import SlotClassifier
 
 _FACTORS = np.geomspace(1 / 16, 4, 19).tolist()
@@ -23,7 +24,7 @@ class Calibration:
     @torch.no_grad()
     def apply(self, classifier: SlotClassifier) -> None:
         """Fold the factors into the weights, so that the stock checkpoint is calibrated too."""
-        for parameter in classifier.stock.classifier.out_proj.parameters():
+        for parameter in output_layer(classifier.stock).parameters():
             parameter.mul_(self.phones)
         if (layers := classifier.evidence) is not None:
             layers.gain.mul_(self.evidence / self.phones)

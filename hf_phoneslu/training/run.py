@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from datasets import DatasetDict
+from transformers import PreTrainedConfig
 
 from ..cards import write_model_card
 from ..data import checks
@@ -18,8 +19,10 @@ from ..errors import PhonesluError
 from ..files import few
 from ..inference.model import IntentModel
 from ..inference.settings import Settings
-from ..models.checkpoint import save_classifier
+from ..models.architectures import arch_of, new_config
+from ..models.checkpoint import Start, load_start, save_classifier
 from ..models.evidence import SlotClassifier
+from ..phones import NO_PHONE
 from ..recognizers import Recognizer
 from ..storage import check_output, writing
 from ..tokenizer import SPECIAL_TOKENS, build_tokenizer
@@ -34,33 +37,47 @@ def train(
     data: Data,
     output_dir: str | os.PathLike[str],
     *,
+    arch: str | None = None,
+    preset: str | None = None,
+    start_from: str | os.PathLike[str] | None = None,
     recognizer: str | None = None,
+    lang: str | None = None,
     speaker_pattern: str | None = None,
     seed: int = 0,
     steps: int | None = None,
 ) -> IntentModel:
     """Train on labelled recordings or phones, save the model in `output_dir`, and return it.
 
+    `start_from` is a saved model, pre-trained or fine-tuned, which then sets `arch` and `preset`.
     A clip that cannot be read is logged as an error, by name, and training goes on without it.
     """
     if steps is not None and steps < 1:
         raise PhonesluError(f"steps must be at least 1, not {steps}")
     output = Path(output_dir).expanduser()
     check_output(output, "model")
+    start = None if start_from is None else load_start(start_from)
+    config = _config(arch, preset, start)
     corpus = load_data(data, speaker_pattern)
-    chosen = choose_recognizer(corpus, recognizer)
+    inherited = (start.recognizer, start.folder) if start else (None, None)
+    chosen = choose_recognizer(corpus, recognizer, lang, inherited)
+    if start and start.recognizer and chosen and chosen.id != start.recognizer:
+        logger.warning(
+            "%s: learnt the phones of %s, not %s", start_from, start.recognizer, chosen.id
+        )
     splits = _transcribed(corpus, chosen)
 
     names = row_labels(splits["train"])
     labels = sorted(set(names))
-    tokenizer = build_tokenizer(phones_in(splits["train"]))
-    if tokenizer.get_vocab_size() == len(SPECIAL_TOKENS):
+    phones = phones_in(splits["train"]) - {NO_PHONE, *SPECIAL_TOKENS}
+    if not phones:
         raise PhonesluError(f"{corpus.name}: no training row has any phone")
+    tokenizer = build_tokenizer(phones, start.vocabulary if start else None)
     vocabulary = tokenizer.get_vocab()
     examples = encode_rows(splits["train"], vocabulary, labels)
     first = examples[0][0]
     width = 0 if first.evidence is None else first.evidence.shape[1]
-    plan = Plan(labels, len(vocabulary), width, seed, steps or default_steps(len(examples)))
+    steps = steps or default_steps(len(examples))
+    plan = Plan(labels, len(vocabulary), width, seed, steps, config, start and start.model)
 
     classifier, validation = _fit_and_validate(splits, examples, vocabulary, plan)
     settings = Settings(
@@ -72,6 +89,17 @@ def train(
         if chosen:
             chosen.save(folder)
     return IntentModel(classifier.run, vocabulary, settings, chosen)
+
+
+def _config(arch: str | None, preset: str | None, start: Start | None) -> PreTrainedConfig:
+    if start is None:
+        return new_config(arch, preset)
+    config = start.model.config
+    if arch not in (None, arch_of(config)):
+        raise PhonesluError(f"the model to start from is a {arch_of(config)}, not a {arch}")
+    if preset and new_config(arch_of(config), preset).hidden_size != config.hidden_size:
+        raise PhonesluError(f"the model to start from is not of the {preset} size")
+    return config
 
 
 def _transcribed(corpus: Corpus, recognizer: Recognizer | None) -> DatasetDict:

@@ -1,0 +1,73 @@
+"""Training a stock BERT or RoBERTa without the arithmetic that cannot change its loss.
+
+Several utterances share each row of a batch, unseen by one another, so little of it is padding.
+And the last layer finishes only the positions that the head reads.
+"""
+
+import heapq
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from transformers import PreTrainedModel
+
+_NO_LABEL = -100
+
+
+@contextmanager
+def packed(model: PreTrainedModel) -> Iterator[None]:
+    """Within this, `model` takes right-padded batches as ever, and gives the same loss.
+
+    A classifier's logits are the same too. A masked language model's cover the labelled tokens.
+    """
+    if not hasattr(model.base_model, "encoder"):
+        yield
+        return
+    first_position = getattr(model.base_model.embeddings, "padding_idx", -1) + 1
+    read = torch.empty(0)
+
+    def pack(_: Any, args: tuple, inputs: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
+        nonlocal read
+        real = inputs["attention_mask"].bool()
+        starts, shape = _layout(real.sum(dim=1).tolist())
+        read = torch.tensor(starts, device=real.device)
+        utterance, position = real.nonzero(as_tuple=True)
+        places = read[utterance] + position
+
+        def laid_out(values: torch.Tensor) -> torch.Tensor:
+            line = values.new_zeros(shape[0] * shape[1], *values.shape[1:])
+            return line.index_copy(0, places, values).unflatten(0, shape)
+
+        owner = laid_out(utterance + 1)
+        tokens = ("input_ids", "inputs_embeds", "token_type_ids")
+        inputs = inputs | {
+            **{name: laid_out(inputs[name][real]) for name in tokens if name in inputs},
+            "position_ids": laid_out(position + first_position),
+            "attention_mask": (owner[:, :, None] == owner[:, None, :])[:, None],
+        }
+        if (labels := inputs.get("labels")) is not None and labels.ndim == 2:
+            labelled = labels[real] != _NO_LABEL
+            read, inputs["labels"] = places[labelled], labels[real][labelled, None]
+        return args, inputs
+
+    def keep_read(_: Any, states: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+        return tuple(state.flatten(0, 1)[read, None] for state in states)
+
+    last = model.base_model.encoder.layer[-1].attention.output
+    with (
+        model.register_forward_pre_hook(pack, with_kwargs=True),
+        last.register_forward_pre_hook(keep_read),
+    ):
+        yield
+
+
+def _layout(lengths: list[int]) -> tuple[list[int], tuple[int, int]]:
+    """Where each utterance starts in the flattened rows, and their shape."""
+    rows = [(0, row) for row in range(max(1, min(len(lengths) // 2, sum(lengths) // max(lengths))))]
+    places = {}
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        filled, row = places[index] = rows[0]
+        heapq.heapreplace(rows, (filled + lengths[index], row))
+    width = max(rows)[0]
+    return [places[i][1] * width + places[i][0] for i in range(len(lengths))], (len(rows), width)
