@@ -74,7 +74,7 @@ def _file_frames(stream: BinaryIO) -> Iterator[av.AudioFrame]:
     stream.seek(0)
     # With no protocol allowed, a playlist cannot make FFmpeg open another file or address.
     options = {"protocol_whitelist": "none"}
-    with av.open(stream, "r", options=options, metadata_errors="ignore") as container:
+    with av.open(stream, "r", options=options) as container:
         if not container.streams.audio:
             raise ValueError("the file has no audio stream")
         yield from container.decode(audio=0)

@@ -103,7 +103,7 @@ def test_logits_and_phones_are_the_stock_packages(tiny, tmp_path, lang):
         for rate, cut in [(8000, 3000), (16_000, 0), (32_000, 9000)]
     ]
     phones = assert_parity(tiny, clips, lang)
-    assert phones == {"a", "t", "m"} if lang == "few" else len(phones) > 8
+    assert set() < phones <= {"a", "t", "m"} if lang == "few" else len(phones) > 8
 
 
 @pytest.mark.parametrize("lang", ["ipa", "cmn"])

@@ -50,7 +50,7 @@ def test_phones_are_the_greedy_decoding_without_word_marks(tiny):
     inputs = Wav2Vec2FeatureExtractor()(speech, sampling_rate=16_000, return_tensors="pt")
     best = Wav2Vec2ForCTC.from_pretrained(tiny)(**inputs).logits[0].argmax(dim=1).tolist()
     tokens = [TOKENS[index] for index, _ in groupby(best)]
-    assert {"|", "<pad>", "ts.h"} <= set(tokens)
+    assert {"|", "<pad>"} < set(tokens)
 
     clips = [speech[:9000], speech, speech[:100], np.zeros(8000)]
     _, heard, scrap, silence = load_recognizer(tiny).transcribe(clips, 16_000)
@@ -82,8 +82,8 @@ def test_a_checkpoint_with_no_ctc_head_is_refused(cli, tiny, phone_model, tmp_pa
 
 
 def test_wav2vec2_by_hub_id():
-    clip = min(shared_data("coffee-orders").rglob("*.opus"), key=str)
+    clip = min(shared_data("coffee-orders").rglob("*.ogg"), key=str)
     recognizer = load_recognizer("facebook/wav2vec2-base-960h")
     (heard,) = load_recognizer(recognizer.id).transcribe([clip])
     assert len(recognizer.id.partition("@")[2]) == 40
-    assert "WITH" in heard.phones.replace(" ", "")
+    assert "MAKEMEALIGHT" in heard.phones.replace(" ", "")

@@ -110,3 +110,10 @@ def test_a_clip_past_the_limit_is_refused_and_not_cut(tmp_path):
     assert len(load_audio(path, max_seconds=3)) == 48_000
     with pytest.raises(ClipError, match="longer than the limit of 2 seconds"):
         load_audio(path, max_seconds=2)
+
+
+def test_tags_in_a_legacy_encoding_do_no_harm(tmp_path):
+    clean = write_audio(tmp_path / "tagged.wav", load_audio(SPEECH)).read_bytes()
+    tagged = clean.replace(b"Lavf", "开灯".encode("gbk"), 1)
+    assert tagged != clean
+    assert np.array_equal(load_audio(tagged), load_audio(clean))

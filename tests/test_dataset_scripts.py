@@ -118,7 +118,7 @@ def lights(phones):
 
 
 def test_a_builder_never_gives_stale_rows(tmp_path):
-    for phones in ("a ts'", "b c"):
+    for phones in ("a tsʰ", "b c"):
         builder = SmartLights(write_files(tmp_path, {LIGHTS: lights(phones)}), cache_dir=tmp_path)
         builder.download_and_prepare()
         row = builder.as_dataset()["train"][0]
