@@ -13,6 +13,8 @@ import torch
 from transformers import PreTrainedModel
 
 _NO_LABEL = -100
+_SHORT = 512
+_UNSEEN = -1e4  # added to attention scores
 
 
 @contextmanager
@@ -25,12 +27,18 @@ def packed(model: PreTrainedModel) -> Iterator[None]:
         yield
         return
     first_position = getattr(model.base_model.embeddings, "padding_idx", -1) + 1
-    read = torch.empty(0)
+    read, usual = torch.empty(0), model.config._attn_implementation
+
+    def attend(kernel: str) -> None:
+        if model.config._attn_implementation != kernel:
+            model.set_attn_implementation(kernel)
 
     def pack(_: Any, args: tuple, inputs: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
         nonlocal read
         real = inputs["attention_mask"].bool()
         starts, shape = _layout(real.sum(dim=1).tolist())
+        # On a CPU the fused kernel is the slower on short rows, and its 16-bit gradient crawls.
+        attend("eager" if real.device.type == "cpu" and shape[1] <= _SHORT else usual)
         read = torch.tensor(starts, device=real.device)
         utterance, position = real.nonzero(as_tuple=True)
         places = read[utterance] + position
@@ -44,7 +52,7 @@ def packed(model: PreTrainedModel) -> Iterator[None]:
         inputs = inputs | {
             **{name: laid_out(inputs[name][real]) for name in tokens if name in inputs},
             "position_ids": laid_out(position + first_position),
-            "attention_mask": (owner[:, :, None] == owner[:, None, :])[:, None],
+            "attention_mask": (owner[:, None, :, None] != owner[:, None, None, :]) * _UNSEEN,
         }
         if (labels := inputs.get("labels")) is not None and labels.ndim == 2:
             labelled = labels[real] != _NO_LABEL
@@ -60,6 +68,7 @@ def packed(model: PreTrainedModel) -> Iterator[None]:
         last.register_forward_pre_hook(keep_read),
     ):
         yield
+    attend(usual)
 
 
 def _layout(lengths: list[int]) -> tuple[list[int], tuple[int, int]]:
