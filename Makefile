@@ -22,5 +22,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.extras: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install -e ".[dev,recipes,benchmarks]"
+	$(BIN)/pip install -e ".[dev,pinyin,recipes,benchmarks]"
 	touch $@ .venv/.package

@@ -7,7 +7,9 @@ if TYPE_CHECKING:
     from .data.saving import build_dataset
     from .errors import PhonesluError
     from .evaluation.scoring import evaluate
+    from .hub.pushing import push_to_hub
     from .inference.model import IntentModel
+    from .inference.pipeline import register
     from .paper.run import reproduce
     from .recognizers import load_recognizer
     from .training.pretraining import pretrain
@@ -21,6 +23,8 @@ __all__ = [
     "evaluate",
     "load_recognizer",
     "pretrain",
+    "push_to_hub",
+    "register",
     "reproduce",
     "train",
 ]
@@ -33,6 +37,8 @@ _HOMES = {
     "evaluate": ".evaluation.scoring",
     "load_recognizer": ".recognizers",
     "pretrain": ".training.pretraining",
+    "push_to_hub": ".hub.pushing",
+    "register": ".inference.pipeline",
     "reproduce": ".paper.run",
     "train": ".training.run",
 }

@@ -2,9 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, groupby
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import av
 import numpy as np
@@ -15,7 +15,8 @@ from .errors import ClipError
 SAMPLE_RATE = 16_000
 
 Samples: TypeAlias = NDArray[np.float32]
-Audio: TypeAlias = str | os.PathLike[str] | bytes | np.ndarray
+# A dict is as in `datasets` and `transformers`: `array` and `sampling_rate`, `bytes` or `path`.
+Audio: TypeAlias = str | os.PathLike[str] | bytes | np.ndarray | Mapping[str, Any]
 
 _MAX_CHANNELS = 32
 
@@ -45,6 +46,8 @@ def stream_audio(
 
     As soon as the clip passes `max_seconds`, decoding stops with an error that gives `advice`.
     """
+    if isinstance(audio, Mapping):
+        audio, sampling_rate = _unwrapped(audio), audio.get("sampling_rate", sampling_rate)
     if not isinstance(audio, str | os.PathLike | bytes | np.ndarray):
         raise TypeError(f"a clip is a path, bytes or a NumPy array, not {type(audio).__name__}")
     try:
@@ -59,6 +62,14 @@ def stream_audio(
         raise ClipError(name_of(audio), error.strerror or str(error)) from error
     except ValueError as error:
         raise ClipError(name_of(audio), str(error)) from error
+
+
+def _unwrapped(cell: Mapping[str, Any]) -> Audio:
+    if (samples := cell.get("array", cell.get("raw"))) is not None:
+        return np.asarray(samples)
+    if "bytes" not in cell and "path" not in cell:
+        raise TypeError(f'a clip as a dict needs "array", "bytes" or "path", not {list(cell)}')
+    return cell.get("bytes") or cell.get("path") or b""
 
 
 def _open_unnamed(path: str | os.PathLike[str]) -> BinaryIO:

@@ -2,42 +2,91 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import DatasetCard, DatasetCardData, ModelCard, ModelCardData
+import yaml
+from huggingface_hub import DatasetCard, DatasetCardData, EvalResult, ModelCard, ModelCardData
 
 from . import __version__
 
+CARD = "README.md"
+PLACE = "path/to/this/folder"  # in usage snippets, until a push puts the repo's id there
+
 _TAGS = ["phoneslu", "spoken-language-understanding", "ipa"]
+_METRICS = {
+    "accuracy": ("accuracy", "Accuracy"),
+    "macro_f1": ("f1", "Macro-F1"),
+    "phones_accuracy": ("accuracy", "Accuracy on phone strings"),
+    "phones_macro_f1": ("f1", "Macro-F1 on phone strings"),
+    "loss": ("loss", "Training loss"),
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where training data came from. A local path is never part of it."""
+
+    recognizer: str | None = None
+    credit: str | None = None
+    hub_id: str | None = None
+
+
+class _Quoted(str):
+    """PyYAML leaves `08` and `1e3` bare, and the Hub's parser reads them as numbers."""
+
+
+yaml.add_representer(_Quoted, lambda out, x: out.represent_scalar("tag:yaml.org,2002:str", x, '"'))
 
 
 def as_text(text: str) -> str:
     """Users' text, safe in Markdown: entities are never read as markup or as a link."""
-    return re.sub(r"[^\w ]|_", lambda match: f"&#{ord(match[0])};", text)
-
-
-def _template(name: str) -> str:
-    return resources.files("hf_phoneslu.model_cards").joinpath(name).read_text(encoding="utf-8")
+    return re.sub(r"[^\w ,.]|_|\.(?=\S)", lambda match: f"&#{ord(match[0])};", text)
 
 
 def write_model_card(
-    folder: Path, labels: Sequence[str], recognizer: str | None, validation: dict[str, Any] | None
+    folder: Path,
+    arch: str,
+    labels: Sequence[str],
+    origin: Origin,
+    scores: Mapping[str, Mapping[str, Any] | None],
+    *,
+    text_assisted: bool = False,
 ) -> None:
-    counts = [(as_text(label), n) for label, n in sorted(Counter(labels).items())]
-    data = ModelCardData(
-        library_name="transformers", pipeline_tag="text-classification", tags=_TAGS
-    )
-    ModelCard.from_template(
-        data,
-        template_str=_template("model.md"),
-        counts=counts,
-        recognizer=recognizer,
-        validation=validation,
-        version=__version__,
-    ).save(folder / "README.md")
+    """`labels` has each training row's, and `scores` each measured split's."""
+    measured = {split: values for split, values in scores.items() if values}
+    data = _model_data("Spoken-command model", "text-classification", origin, measured)
+    details = {"arch": arch, "scores": measured, "text_assisted": text_assisted}
+    _write(folder, ModelCard, data, "model.md", origin, labels, **details)
+
+
+def write_language_model_card(
+    folder: Path, arch: str, origin: Origin, training: Mapping[str, Any]
+) -> None:
+    task = "fill-mask" if arch == "roberta" else "text-generation"
+    data = _model_data("Language model of phones", task, origin, {"train": training})
+    _write(folder, ModelCard, data, "language_model.md", origin, arch=arch, **training)
+
+
+def write_text_model_card(
+    folder: Path, labels: Sequence[str], origin: Origin, test: Mapping[str, Any]
+) -> None:
+    data = _model_data("Intent from written text", "text-classification", origin, {"test": test})
+    _write(folder, ModelCard, data, "text_model.md", origin, labels, test=test)
+
+
+def write_tokenizer_card(folder: Path, origin: Origin) -> None:
+    data = ModelCardData(library_name="transformers", tags=_TAGS)
+    _write(folder, ModelCard, data, "tokenizer.md", origin)
+
+
+def write_reproduction_card(folder: Path, tables: str, parts: Mapping[str, str]) -> None:
+    """`parts` maps the id of each model's and dataset's repo to its address."""
+    data = DatasetCardData(tags=_TAGS, viewer=False)
+    _write(folder, DatasetCard, data, "reproduction.md", Origin(), tables=tables, parts=parts)
 
 
 def write_dataset_card(
@@ -45,42 +94,84 @@ def write_dataset_card(
     files: Mapping[str, str],
     rows: Mapping[str, int],
     columns: Sequence[str],
-    recognizer: str | None,
-    credit: str | None,
+    labels: Sequence[str],
+    origin: Origin,
 ) -> None:
+    data = DatasetCardData(tags=_TAGS, configs=_configs(files))
+    details = {"rows": rows, "columns": columns, "evidence": _template("with_evidence.md")}
+    _write(folder, DatasetCard, data, "dataset.md", origin, labels, **details)
+
+
+def write_card_without_evidence(folder: Path, original: Path, files: Mapping[str, str]) -> None:
+    """The card of a dataset's copy, with whatever its owner has added to the original's."""
+    card = DatasetCard.load(original / CARD) if (original / CARD).exists() else DatasetCard("")
+    card.data.configs = _configs(files)
+    kept = card.text.replace(_template("with_evidence.md").strip(), "").rstrip()
+    card.text = f"{kept}\n\n{_template('without_evidence.md')}"
+    _save(card, folder)
+
+
+def _configs(files: Mapping[str, str]) -> list[dict[str, Any]]:
     data_files = [{"split": split, "path": file} for split, file in files.items()]
-    data = DatasetCardData(
-        tags=_TAGS, configs=[{"config_name": "default", "data_files": data_files}]
+    return [{"config_name": "default", "data_files": data_files}]
+
+
+def _model_data(
+    name: str, task: str, origin: Origin, scores: Mapping[str, Mapping[str, Any]]
+) -> ModelCardData:
+    results = [
+        EvalResult(
+            task_type=task,
+            dataset_type=origin.hub_id or "unpublished",
+            dataset_name=origin.hub_id or "The data that the card describes",
+            dataset_split=split,
+            metric_type=metric,
+            metric_name=title,
+            metric_value=round(values[key], 4),
+        )
+        for split, values in scores.items()
+        for key, (metric, title) in _METRICS.items()
+        if key in values
+    ]
+    return ModelCardData(
+        library_name="transformers",
+        pipeline_tag=task,
+        tags=_TAGS,
+        datasets=[origin.hub_id] if origin.hub_id else None,
+        model_name=name,
+        eval_results=results or None,
     )
-    DatasetCard.from_template(
-        data,
-        template_str=_template("dataset.md"),
-        rows=rows,
-        columns=columns,
-        credit=credit,
-        recognizer=recognizer,
-        version=__version__,
-    ).save(folder / "README.md")
 
 
-def write_language_model_card(
-    folder: Path, arch: str, recognizer: str | None, training: dict[str, Any]
+def _template(name: str) -> str:
+    return resources.files("hf_phoneslu.model_cards").joinpath(name).read_text(encoding="utf-8")
+
+
+def _write(
+    folder: Path,
+    kind: Any,
+    data: ModelCardData | DatasetCardData,
+    template: str,
+    origin: Origin,
+    labels: Iterable[str] = (),
+    **details: Any,
 ) -> None:
-    task = "fill-mask" if arch == "roberta" else None
-    ModelCard.from_template(
-        ModelCardData(library_name="transformers", pipeline_tag=task, tags=_TAGS),
-        template_str=_template("language_model.md"),
-        arch=arch,
-        recognizer=recognizer,
+    counts = dict(sorted(Counter(labels).items()))
+    card = kind.from_template(
+        data,
+        template_str=_template("parts.md") + _template(template),
+        origin=origin,
+        counts=counts,
+        text=as_text,
+        place=PLACE,
         version=__version__,
-        **training,
-    ).save(folder / "README.md")
+        **details,
+    )
+    card.data["labels"] = list(counts) or None
+    _save(card, folder)
 
 
-def write_text_model_card(folder: Path, test: dict[str, Any]) -> None:
-    ModelCard.from_template(
-        ModelCardData(library_name="transformers", pipeline_tag="text-classification"),
-        template_str=_template("text_model.md"),
-        test=test,
-        version=__version__,
-    ).save(folder / "README.md")
+def _save(card: ModelCard | DatasetCard, folder: Path) -> None:
+    if labels := card.data.get("labels"):
+        card.data["labels"] = list(map(_Quoted, labels))
+    card.save(folder / CARD)

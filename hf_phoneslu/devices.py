@@ -3,7 +3,9 @@
 import torch
 
 
-def best_device() -> torch.device:
+def best_device(chosen: str | int | torch.device | None = None) -> torch.device:
+    if chosen is not None:
+        return torch.device(chosen)
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 

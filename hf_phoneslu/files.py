@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from .errors import PhonesluError, explained
 
@@ -61,7 +62,7 @@ def could_be_hub_id(name: str | os.PathLike[str]) -> bool:
     return name[0].isalnum() and not Path(name).parent.exists()
 
 
-def local_or_hub(name: str | os.PathLike[str], repo_type: str) -> Path:
+def local_or_hub(name: str | os.PathLike[str], repo_type: str, **options: Any) -> Path:
     """A path that exists, or else the downloaded copy of the Hub repository with that id."""
     path = Path(name).expanduser()
     if os.fspath(name) and path.exists():
@@ -69,10 +70,14 @@ def local_or_hub(name: str | os.PathLike[str], repo_type: str) -> Path:
     if not could_be_hub_id(name):
         raise PhonesluError(f"{name}: no such file or folder")
 
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
     with explained(f"{name}: no such file or folder, and it cannot be fetched from the Hub"):
-        return Path(snapshot_download(str(name), repo_type=repo_type))
+        if repo_type == "model":
+            # Someone else's model is refused here, before its gigabytes are fetched.
+            manifest = hf_hub_download(str(name), MANIFEST, **options)
+            options["revision"] = Path(str(manifest)).parent.name
+        return Path(snapshot_download(str(name), repo_type=repo_type, **options))
 
 
 def few(names: Iterable[str], limit: int = 5) -> str:

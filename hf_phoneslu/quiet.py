@@ -1,7 +1,16 @@
-"""Keeping the libraries' own chatter out of work that takes no time."""
+"""Progress bars: one for long work, and none of the libraries' own for work that takes no time."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from tqdm.auto import tqdm
+
+from . import ranks
+
+
+def progress_bar(title: str, unit: str, total: int | None = None) -> tqdm:
+    hidden = {} if ranks.is_main() else {"disable": True}
+    return tqdm(desc=title, unit=unit, total=total, **hidden)
 
 
 @contextmanager

@@ -5,11 +5,12 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from . import ranks
 from .errors import PhonesluError, explained
 from .files import MANIFEST, few
 
@@ -17,6 +18,7 @@ FORMAT_VERSIONS = {
     "model": 1,
     "language model": 1,
     "text model": 1,
+    "tokenizer": 1,
     "dataset": 1,
     "reproduction": 1,
 }
@@ -59,11 +61,34 @@ def _parse_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
                 f"{folder}: has format {manifest['format_version']}, and this release reads "
                 f"up to {FORMAT_VERSIONS[kind]}; upgrade hf-phoneslu"
             )
+        for name in manifest["files"]:
+            if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
+                raise ValueError(f"it lists {name}, which lies outside the folder")
         return manifest | {"files": dict(manifest["files"])}
+
+
+def details_of(manifest: dict[str, Any]) -> dict[str, Any]:
+    """What `writing` was given for it."""
+    return {k: v for k, v in manifest.items() if k not in ("kind", "format_version", "files")}
+
+
+def own_files(folder: Path) -> dict[str, Path]:
+    """What phoneslu wrote in a saved folder, without anything that has been put beside it."""
+    names = [*_parse_manifest(folder, *FORMAT_VERSIONS)["files"], MANIFEST]
+    return {name: folder / name for name in names if (folder / name).is_file()}
+
+
+def copy_files(files: Mapping[str, Path], folder: Path) -> None:
+    for name, path in files.items():
+        if name != MANIFEST:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / name)
 
 
 def check_output(folder: Path, kind: str) -> None:
     """Refuse a folder that `writing` could not replace without loss. Call it before long work."""
+    if not ranks.is_main():
+        return
     real = folder.resolve()
     parent = next(path for path in real.parents or [real] if path.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):

@@ -4,12 +4,14 @@ import shutil
 from collections import namedtuple
 
 import pytest
+from huggingface_hub import constants
 
-from hf_phoneslu import train
+from hf_phoneslu import build_dataset, train
 from hf_phoneslu.cli import main
 from hf_phoneslu.demo import CLIPS
 
-from .helpers import PHONE_ROWS
+from .helpers import PHONE_ROWS, serving
+from .loopback_hub import TOKEN, hub_handler
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -72,3 +74,25 @@ def phone_model(phone_table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "phones"
     train(phone_table, folder, steps=60)
     return folder
+
+
+@pytest.fixture(scope="session")
+def audio_dataset(recordings, tmp_path_factory, private_cache):
+    folder = tmp_path_factory.mktemp("datasets") / "audio"
+    build_dataset(recordings, folder)
+    return folder
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A Hub on loopback, for this process's pushes. Gives its repos."""
+    repos = {}
+    with serving(hub_handler(repos)) as address:
+        # Downloads go by a template that was filled in at import.
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        yield repos

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import threading
@@ -58,6 +59,10 @@ def file_handler(reply):
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def snippets(page):
+    return re.findall(r"```python\n(.*?)```", page, re.DOTALL)
 
 
 def write_audio(path, samples, codec="pcm_s16le", rate=16_000, container=None):

@@ -80,8 +80,8 @@ def test_python_takes_paths_bytes_arrays_and_lists(audio_model, recordings):
     assert batched.scores == pytest.approx(alone.scores, abs=0.02)
     assert (failed.intent, failed.error[:9]) == (None, "not audio")
     assert model.predict([]) == []
-    with pytest.raises(TypeError, match="a path, bytes or a NumPy array, not dict"):
-        model.predict({"path": SPEECH})
+    with pytest.raises(TypeError, match="a path, bytes or a NumPy array, not int"):
+        model.predict(7)
     with pytest.raises(PhonesluError, match=r"gone\.wav: No such file"):
         model.predict("gone.wav")
 

@@ -10,7 +10,7 @@ from hf_phoneslu.paper import fitting
 from hf_phoneslu.paper.figures import draw_figures
 from hf_phoneslu.paper.systems import SYSTEMS
 
-from .helpers import write_files
+from .helpers import snippets, write_files
 
 WORDS = {"导航": "t a o x a ŋ", "音乐": "i n y ɛ", "电影": "t j ɛ n i ŋ", "天气": "tʰ j ɛ n tɕʰ i"}
 
@@ -50,7 +50,7 @@ def text_model(tmp_path_factory):
     return folder
 
 
-def test_every_system_table_and_figure(cli, source, text_model, tmp_path):
+def test_every_system_table_and_figure(cli, hub, source, text_model, tmp_path):
     flags = "--source", source, "--quick", "--text-model", text_model, "-o", tmp_path
     result = cli("reproduce", *flags)
     assert result.status == 0, result.err
@@ -68,6 +68,15 @@ def test_every_system_table_and_figure(cli, source, text_model, tmp_path):
             model = tmp_path / "models" / f"{run['system']}-seed0"
             assert evaluate(model, tmp_path / "data" / "catslu").items() >= run["test"].items()
 
+    assert cli("push", tmp_path, "me/paper").status == 0
+    saved = [path.name for path in tmp_path.glob("*/*") if (path / "phoneslu.json").exists()]
+    assert {name for _, name in hub} == {"me/paper", *(f"me/paper-{name}" for name in saved)}
+    assert len(saved) == 11 and all(repo.private for repo in hub.values())
+    files = (content for repo in hub.values() for content in repo.files.values())
+    assert not any(str(tmp_path.parent).encode() in content for content in files)
+    (usage,) = snippets(hub["model", "me/paper-text-bert-seed0"].files["README.md"].decode())
+    exec(usage, {})
+
     more = cli("reproduce", *flags, "--systems", "cnn-lstm", "--seeds", 0, 5)
     assert "seed 5: epoch" in more.err and "seed 0: epoch" not in more.err
     assert "| 0, 5 |" in more.out and "±" in more.out
@@ -78,7 +87,7 @@ def test_every_system_table_and_figure(cli, source, text_model, tmp_path):
 def test_an_interrupted_run_resumes_to_the_same_model(source, tmp_path, monkeypatch, system):
     options = {"source": source, "quick": True, "systems": [system]}
     whole = reproduce(tmp_path / "whole", **options)
-    epochs, accuracy = [], fitting._accuracy
+    epochs, accuracy = [], fitting.accuracy
 
     def interrupting(answers):
         epochs.append(None)
@@ -86,10 +95,10 @@ def test_an_interrupted_run_resumes_to_the_same_model(source, tmp_path, monkeypa
             raise KeyboardInterrupt
         return accuracy(answers)
 
-    monkeypatch.setattr(fitting, "_accuracy", interrupting)
+    monkeypatch.setattr(fitting, "accuracy", interrupting)
     with pytest.raises(KeyboardInterrupt):
         reproduce(tmp_path / "cut", **options)
-    (checkpoints,) = (tmp_path / "cut").glob("checkpoints/*/training")
+    (checkpoints,) = (tmp_path / "cut").glob("checkpoints/*")
     write_files(checkpoints, {"checkpoint-99/trainer_state.json": '{"half-writ'})
     assert reproduce(tmp_path / "cut", **options) == whole
     assert len(epochs) == 3 + 1 + 2  # then the last epoch again, and the two splits' scores

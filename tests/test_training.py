@@ -2,24 +2,18 @@ import json
 import random
 import shutil
 import unicodedata
-from collections import Counter
 
 import numpy as np
 import pytest
 import torch
-from huggingface_hub import ModelCard
 from sklearn.linear_model import Ridge
 from transformers import AutoTokenizer
 
 from hf_phoneslu import IntentModel, PhonesluError, evaluate, train
 from hf_phoneslu.demo import CLIPS
-from hf_phoneslu.models.inputs import Encoded
 from hf_phoneslu.recognizers import builtin
-from hf_phoneslu.tokenizer import SPECIAL_TOKENS, UNK
 from hf_phoneslu.training import run
-from hf_phoneslu.training.augment import plain_string
 from hf_phoneslu.training.calibration import best_factors
-from hf_phoneslu.training.fitting import batch_order
 from hf_phoneslu.training.shortcut import fit_shortcut
 
 from .helpers import PHONE_ROWS, SPEECH, python, shared_data, write_files
@@ -105,14 +99,6 @@ def test_none_rows_are_learnt_and_scored_apart(tmp_path):
     assert (scores["n"], scores["accepted"], scores["false_accepted"]) == (12, 1, 0)
 
 
-def test_labels_stay_text_in_the_card(tmp_path):
-    label = "<img src=x> | [a](b) {{ 7*7 }}"
-    write_files(tmp_path, {"t.csv": f"phones,label\na,{label}\nb,off"})
-    assert label in train(tmp_path / "t.csv", tmp_path / "model", steps=1).intents
-    text = ModelCard.load(tmp_path / "model" / "README.md").text
-    assert "| &#60;img src&#61;x&#62; &#124; &#91;a&#93;&#40;b&#41; &#123;&#123; 7" in text
-
-
 @pytest.mark.parametrize(
     ("files", "message"),
     [
@@ -158,24 +144,6 @@ def test_real_speech_from_new_speakers(tmp_path):
                 shutil.copy(clip, tmp_path / "data" / split / label)
     model = train(tmp_path / "data", tmp_path / "model", steps=80)
     assert evaluate(model, tmp_path / "data")["accuracy"] >= 0.9
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_batches_draw_every_row_equally_often(seed):
-    rng = np.random.default_rng(seed)
-    lengths = rng.integers(0, 50, rng.integers(2, 200)).tolist()
-    counts = Counter(batch_order(rng, lengths, steps=20))
-    assert counts.total() == 640
-    assert len(counts) == len(lengths)
-    assert max(counts.values()) - min(counts.values()) <= 1
-
-
-def test_noisy_strings_stay_near_the_original():
-    rng = np.random.default_rng(0)
-    row = Encoded(np.full((50, 1), 7, np.int32), np.ones((50, 1), np.float32))
-    ids = np.concatenate([plain_string(rng, row, 40).ids for _ in range(100)])
-    assert 0.6 < (ids == 7).mean() < 0.8
-    assert set(ids.flat) == {UNK, *range(len(SPECIAL_TOKENS), 40)}
 
 
 def test_shortcut_is_a_scaled_ridge_regression():

@@ -5,9 +5,11 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
 from tqdm import tqdm
 
+from .. import ranks
 from ..errors import PhonesluError
 from .arguments import parse
 
@@ -18,8 +20,9 @@ class _Messages(logging.StreamHandler):
     failed = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.failed |= record.levelno >= logging.ERROR
-        prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        error = record.levelno >= logging.ERROR
+        self.failed |= error
+        prefix = "error: " if error else "warning: " if record.levelno > logging.INFO else ""
         tqdm.write(prefix + record.getMessage(), file=self.stream)
 
 
@@ -32,19 +35,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     from . import commands  # only now, so that --help is quick
 
     logger = logging.getLogger("hf_phoneslu")
-    logger.setLevel(logging.INFO)
+    # Other ranks would repeat the first. They report only what stops them.
+    logger.setLevel(logging.INFO if ranks.is_main() else logging.CRITICAL)
     logger.addHandler(messages := _Messages(sys.stderr))
     try:
-        getattr(commands, args.command)(args)
+        with redirect_stdout(sys.stdout if ranks.is_main() else io.StringIO()):
+            getattr(commands, args.command)(args)
         sys.stdout.flush()
+        ranks.leave()
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python flushes once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except PhonesluError as error:
-        logger.error("%s", error)
+        logger.critical("%s", error)
     except OSError as error:
-        logger.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        logger.critical("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
     except KeyboardInterrupt:
         return 130
     finally:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from typing import Any
 
 from .. import __version__
@@ -28,7 +29,6 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     },
     "audio": {"metavar": "AUDIO", "nargs": "+", "help": "files, or folders of them"},
     "-o/--output": {
-        "dest": "output_dir",
         "metavar": "DIR",
         "required": True,
         "help": "the folder to write",
@@ -49,7 +49,14 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "help": "for catslu: give each intent the training rows of the rarest, or the commonest",
     },
     "--arch": {"choices": ["roberta", "cnn-lstm"], "help": "default: roberta"},
-    "--preset": {"choices": ["small", "paper"], "help": "RoBERTa's size (default: small)"},
+    "--preset": {
+        "choices": ["small", "medium", "paper"],
+        "help": "RoBERTa's size (default: chosen from the data)",
+    },
+    "--text-column": {
+        "metavar": "NAME",
+        "help": "learn from the training rows' written text too; prediction never needs it",
+    },
     "--from": {"dest": "start_from", "metavar": "MODEL", "help": "a saved model to start from"},
     "--epochs": {"type": _COUNT, "metavar": "N", "help": "default: chosen from the model"},
     "--systems": {"nargs": "+", "choices": list(SYSTEMS), "help": "default: all"},
@@ -71,12 +78,60 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "metavar": "N",
         "help": "training steps (default: chosen from the number of rows)",
     },
+    "folder": {"metavar": "DIR", "help": "the output of train, pretrain, dataset or reproduce"},
+    "repo_id": {"metavar": "REPO_ID", "help": "such as me/my-commands"},
+    "--public": {"action": "store_true", "help": "make a public repo, or push to one"},
+    "--with-evidence": {
+        "action": "store_true",
+        "help": "keep a dataset's acoustic evidence, which can reveal a voice",
+    },
+    "--tokenizer-only": {"action": "store_true", "help": "push only a model's tokenizer"},
+    "--dry-run": {"action": "store_true", "help": "list the files, and push nothing"},
     "--split": {"help": "train, validation or test (default: test, or the only split)"},
     "--json": {"action": "store_true", "help": "print one JSON object per line"},
 }
 
 
+_TRAINING = "pretrain", "train"
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    args, rest = parser.parse_known_args(argv)
+    if rest and args.command in _TRAINING:
+        return _with_training_arguments(argv)
+    # argparse ends a list of files at the first flag, and users write flags anywhere.
+    if rest and ("audio" not in args or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        args.audio = [*args.audio, *rest]
+    if args.command == "predict" and bool(args.audio) == (args.phones is not None):
+        parser.error("predict takes either AUDIO or --phones")
+    return args
+
+
+def _with_training_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Parse again, with the flags of `TrainingArguments`, which take seconds to import."""
+    from transformers import HfArgumentParser, TrainingArguments
+
+    names = [f.name for f in fields(TrainingArguments) if f.init and f.name != "seed"]
+    unset = object()
+
+    def theirs() -> list[argparse.ArgumentParser]:
+        """One for each command, as our `--seed` replaces theirs in place."""
+        parser = HfArgumentParser(TrainingArguments, add_help=False)
+        parser.set_defaults(**dict.fromkeys(names, unset))
+        return [parser]
+
+    args = _parser(theirs).parse_args(argv)
+    given = {name: vars(args).pop(name) for name in names}
+    args.training_args = {name: value for name, value in given.items() if value is not unset}
+    return args
+
+
+def _parser(
+    training: Callable[[], list[argparse.ArgumentParser]] = list,
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="phoneslu", description="Spoken commands in any language, from a few recordings."
     )
@@ -84,15 +139,22 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, arguments: str = "") -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
+        trains = name in _TRAINING
+        added = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog="Any field of TrainingArguments is a flag too: --learning_rate 1e-3" * trains,
+            parents=training() if trains else [],
+            conflict_handler="resolve",
+            allow_abbrev=not trains,
+        )
         for argument in arguments.split():
             added.add_argument(*argument.split("/"), **_ARGUMENTS[argument])
         return added
 
     demo = command("demo", "train and try a model on shipped synthetic Mandarin clips")
-    demo.add_argument(
-        "-o", "--output", dest="output_dir", metavar="DIR", help="keep the model here"
-    )
+    demo.add_argument("-o", "--output", metavar="DIR", help="keep the model here")
     command("transcribe", "print the phones in recordings", "audio --recognizer --lang --json")
     reading = "data -o/--output --recognizer --lang"
     command(
@@ -108,7 +170,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     command(
         "train",
         "train a model on labelled recordings or phones",
-        f"{reading} --speaker-pattern --arch --preset --from --seed --steps",
+        f"{reading} --speaker-pattern --arch --preset --from --text-column --seed --steps",
     )
     command("evaluate", "score a model on labelled data", "model data --split --json")
     command(
@@ -116,16 +178,12 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "run the paper's systems, and write its tables and figures",
         "-o/--output --source --recognizer --systems --seeds --quick --patience --text-model",
     )
+    command(
+        "push",
+        "publish a model, a dataset or a reproduction on the Hugging Face Hub",
+        "folder repo_id --public --with-evidence --tokenizer-only --dry-run",
+    )
     predict = command("predict", "print the intent of each recording", "model --json")
     predict.add_argument("audio", metavar="AUDIO", nargs="*", help=_ARGUMENTS["audio"]["help"])
     predict.add_argument("--phones", metavar='"t a o"', help="space-separated phones, not audio")
-
-    # argparse ends a list of files at the first flag, and users write flags anywhere.
-    args, rest = parser.parse_known_args(argv)
-    if rest and ("audio" not in args or any(word.startswith("-") for word in rest)):
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    if rest:
-        args.audio = [*args.audio, *rest]
-    if args.command == "predict" and bool(args.audio) == (args.phones is not None):
-        predict.error("give either AUDIO or --phones")
-    return args
+    return parser

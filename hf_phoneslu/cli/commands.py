@@ -20,7 +20,7 @@ def demo(args: Namespace) -> None:
     from ..demo import CLIPS, examples
 
     with tempfile.TemporaryDirectory() as scratch:
-        model = hf_phoneslu.train(CLIPS, args.output_dir or Path(scratch, "model"))
+        model = hf_phoneslu.train(CLIPS, args.output or Path(scratch, "model"))
         print("On synthetic voices and sentences that training did not hear:\n")
         output.scores(hf_phoneslu.evaluate(model, CLIPS))
         for clip, text in examples():
@@ -43,25 +43,32 @@ def transcribe(args: Namespace) -> None:
 def dataset(args: Namespace) -> None:
     splits = hf_phoneslu.build_dataset(**_options(args))
     counts = ", ".join(f"{split} {len(rows)}" for split, rows in splits.items())
-    print(f"Saved {args.output_dir}: {counts}")
+    print(f"Saved {args.output}: {counts}")
 
 
 def pretrain(args: Namespace) -> None:
     result = hf_phoneslu.pretrain(**_options(args))
-    print(f"Saved {args.output_dir}: {result.utterances} utterances, loss {result.loss:.3f}")
+    print(f"Saved {args.output}: {result.utterances} utterances, loss {result.loss:.3f}")
 
 
 def train(args: Namespace) -> None:
     model = hf_phoneslu.train(**_options(args))
-    print(f"Saved {args.output_dir}: {len(model.intents)} intents")
+    print(f"Saved {args.output}: {len(model.intents)} intents")
     if scores := model.validation:
         print(f"Validation accuracy: {scores['accuracy']:.3f} on {scores['n']} {scores['rows']}")
 
 
 def reproduce(args: Namespace) -> None:
     hf_phoneslu.reproduce(**_options(args))
-    print(Path(args.output_dir, "tables.md").expanduser().read_text(encoding="utf-8"))
-    print(f"Saved {args.output_dir}: tables.md, results.json, four figures and the models")
+    print(Path(args.output, "tables.md").expanduser().read_text(encoding="utf-8"))
+    print(f"Saved {args.output}: tables.md, results.json, four figures and the models")
+
+
+def push(args: Namespace) -> None:
+    for upload in hf_phoneslu.push_to_hub(**_options(args)):
+        print("Would push to" if args.dry_run else "Pushed to", upload.url)
+        for name, size in upload.files.items():
+            print(f"{size:>13,}  {name}")
 
 
 def evaluate(args: Namespace) -> None:
@@ -81,7 +88,8 @@ def predict(args: Namespace) -> None:
 
 def _options(args: Namespace) -> dict[str, Any]:
     """A command's flags are named as its function's parameters."""
-    return {name: value for name, value in vars(args).items() if name != "command"}
+    given = {name: value for name, value in vars(args).items() if name != "command"}
+    return {"output_dir" if name == "output" else name: value for name, value in given.items()}
 
 
 def _audio_files(names: list[str]) -> list[str]:

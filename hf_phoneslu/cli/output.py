@@ -29,8 +29,7 @@ def prediction(file: str | None, result: "Prediction", as_json: bool) -> None:
     if result.error:
         failure(file, result.error, as_json)
     elif as_json:
-        keys = "intent", "score", "scores", "phones"
-        json_line({"file": file} | {key: getattr(result, key) for key in keys})
+        json_line({"file": file} | result.as_json())
     else:
         print(answer(result) if file is None else f"{file}\t{answer(result)}")
 

@@ -9,6 +9,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import TypeAlias
@@ -16,6 +17,8 @@ from typing import TypeAlias
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetDict, load_from_disk
 
+from ..audio import Audio
+from ..cards import Origin
 from ..errors import PhonesluError, explained
 from ..files import MANIFEST, files_under, local_or_hub
 from ..quiet import quiet_datasets
@@ -23,9 +26,11 @@ from ..storage import read_manifest
 from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table
 from .layouts import Row, read_layout
 from .splits import SPLITS, split_named
+from .tables import OTHER, column_name
 
 Data: TypeAlias = str | os.PathLike[str] | Dataset | DatasetDict
 
+_AUDIO_COLUMNS = "audio", "file_name"
 _AUDIO = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 
 
@@ -34,14 +39,31 @@ class Corpus:
     name: str  # for messages
     splits: DatasetDict
     folder: Path | None  # where the files of the recogniser that made its phones may lie
+    credit: str | None = None
+    hub_id: str | None = None
+
+    def origin(self, recognizer_id: str | None) -> Origin:
+        return Origin(recognizer_id, self.credit, self.hub_id)
 
 
-def load_data(data: Data, speaker_pattern: str | None = None, unsplit: str = "train") -> Corpus:
-    """Read any form of DATA. Rows that belong to no split are filed under `unsplit`."""
+def load_data(
+    data: Data,
+    speaker_pattern: str | None = None,
+    unsplit: str = "train",
+    text_column: str | None = None,
+) -> Corpus:
+    """Read any form of DATA. Rows that belong to no split are filed under `unsplit`.
+
+    `text_column` names the column that becomes the train split's `text`.
+    """
+    credit = hub_id = None
     if isinstance(data, Dataset | DatasetDict):
         name, folder, found = "the dataset", None, data
     else:
         name, folder = os.fspath(data), local_or_hub(data, "dataset")
+        hub_id = None if Path(name).expanduser() == folder else name
+        if (folder / MANIFEST).exists():
+            credit = read_manifest(folder, "dataset").get("credit")
         found = _read(folder, unsplit)
     tables = {}
     for split, dataset in ({unsplit: found} if isinstance(found, Dataset) else found).items():
@@ -49,15 +71,25 @@ def load_data(data: Data, speaker_pattern: str | None = None, unsplit: str = "tr
         if not known or known in tables:
             raise PhonesluError(f"{name}: has a split {split!r} beside train, validation and test")
         if len(dataset):
+            if text_column is not None and known == "train":
+                dataset = _with_text(name, dataset, text_column)
             tables[known] = _standard_columns(f"{name} ({split})", dataset, speaker_pattern)
     if not tables:
         raise PhonesluError(f"{name}: holds no rows")
-    return Corpus(name, _with_class_labels({s: tables[s] for s in SPLITS if s in tables}), folder)
+    splits = _with_class_labels({s: tables[s] for s in SPLITS if s in tables})
+    return Corpus(name, splits, folder, credit, hub_id)
+
+
+def clips_of(dataset: Dataset) -> Iterator[Audio]:
+    """Each row's audio, undecoded: `datasets` would need torchcodec to decode it."""
+    name = next((c for c in _AUDIO_COLUMNS if c in dataset.column_names), None)
+    if name is None:
+        raise PhonesluError('the dataset has no "audio" column')
+    for rows in dataset.select_columns(name).with_format("arrow").iter(batch_size=16):
+        yield from (cell or b"" for cell in rows[name].to_pylist())
 
 
 def _read(source: Path, unsplit: str) -> Dataset | DatasetDict:
-    if (source / MANIFEST).exists():
-        read_manifest(source, "dataset")
     if (source / "dataset_dict.json").exists() or (source / "state.json").exists():
         with explained(f"{source}: not a saved dataset"):
             return load_from_disk(os.fspath(source))
@@ -88,10 +120,23 @@ def _from_rows(rows: list[Row]) -> Dataset:
     return as_dataset(pa.Table.from_pylist(rows, pa.schema(types)))
 
 
+def _with_text(name: str, dataset: Dataset, wanted: str) -> Dataset:
+    shown = {column.removeprefix(OTHER): column for column in dataset.column_names}
+    found = shown.get(wanted) or shown.get(column_name(wanted))
+    if not found:
+        raise PhonesluError(f"{name}: has no column {wanted!r}, only {', '.join(shown)}")
+    table = as_table(dataset)
+    texts = pa.array(_class_names(dataset, table, found), pa.string())
+    if texts.null_count == len(texts):
+        raise PhonesluError(f"{name}: the column {wanted!r} is empty in every training row")
+    table = table.select([c for c in table.column_names if c != "text"])
+    return as_dataset(table.append_column("text", texts), _names(dataset, "label"))
+
+
 def _standard_columns(name: str, dataset: Dataset, speaker_pattern: str | None) -> pa.Table:
     table = as_table(dataset)
     columns = {c: table[c] for c in TRANSCRIPT_COLUMNS if c in table.column_names}
-    audio = next((c for c in ("audio", "file_name") if c in table.column_names), None)
+    audio = next((c for c in _AUDIO_COLUMNS if c in table.column_names), None)
     if audio and "recognizer" not in columns:
         columns = {"audio": _audio_column(name, table[audio])}
     elif "phones" not in columns:
@@ -129,10 +174,21 @@ def _texts(column: pa.ChunkedArray) -> list[str | None]:
     return [None if value in (None, "") else str(value) for value in column.to_pylist()]
 
 
+def _names(dataset: Dataset, column: str) -> list[str]:
+    feature = dataset.features.get(column)
+    return feature.names if isinstance(feature, ClassLabel) else []
+
+
+def _class_names(dataset: Dataset, table: pa.Table, column: str) -> list[str | None]:
+    """A column as text, with a `ClassLabel`'s names in place of its numbers."""
+    values = _texts(table[column])
+    if names := _names(dataset, column):
+        return [names[int(v)] if v and int(v) >= 0 else None for v in values]
+    return values
+
+
 def _labels(name: str, dataset: Dataset, table: pa.Table, ids: list[str]) -> list[str | None]:
-    values = _texts(table["label"])
-    if isinstance(feature := dataset.features["label"], ClassLabel):
-        values = [feature.names[int(v)] if v and int(v) >= 0 else None for v in values]
+    values = _class_names(dataset, table, "label")
     if None in values and any(values):
         raise PhonesluError(f"{name}: {ids[values.index(None)]} has no label")
     for value in set(values):

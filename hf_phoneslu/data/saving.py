@@ -1,20 +1,31 @@
 """`phoneslu dataset`: any DATA, transcribed and stored as Parquet."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import Dataset, DatasetDict
+from datasets import Dataset, DatasetDict, Features
 
-from ..cards import write_dataset_card
+from .. import ranks
+from ..cards import write_card_without_evidence, write_dataset_card
 from ..dataset_scripts import SCRIPTS, Catslu
 from ..errors import PhonesluError
 from ..files import few
-from ..storage import check_output, sha256, writing
-from .arrow import as_dataset, as_table, label_names
+from ..storage import (
+    check_output,
+    copy_files,
+    details_of,
+    own_files,
+    read_manifest,
+    sha256,
+    writing,
+)
+from .arrow import as_dataset, as_table, label_names, row_labels
 from .loading import Data, load_data
+from .splits import SPLITS
 from .transcription import choose_recognizer, transcribe_dataset
 
 _ROWS_PER_GROUP = 200
@@ -43,21 +54,50 @@ def build_dataset(
     check_output(output, "dataset")
     if script:
         rows = script.load(source, **{"balance": balance} if balance else {})
-        corpus = replace(load_data(rows, speaker_pattern), name=str(data))
+        corpus = replace(load_data(rows, speaker_pattern), name=str(data), credit=script.CREDIT)
     else:
         corpus = load_data(data, speaker_pattern)
     chosen = choose_recognizer(corpus, recognizer, lang, ("allosaurus" if script else None, None))
     origin = chosen.id if chosen else None
-    splits = _alike({s: transcribe_dataset(d, chosen, s) for s, d in corpus.splits.items()}, origin)
-    with writing(output, "dataset", {"recognizer": origin}) as folder:
-        files = {split: _write_parquet(folder, split, dataset) for split, dataset in splits.items()}
-        columns = next(iter(splits.column_names.values()))
-        write_dataset_card(
-            folder, files, splits.num_rows, columns, origin, script and script.CREDIT
-        )
-        if chosen:
-            chosen.save(folder)
+    heard = {s: transcribe_dataset(rows, chosen, s) for s, rows in corpus.splits.items()}
+    splits = _alike(heard, origin)
+    if ranks.is_main():
+        with writing(output, "dataset", {"recognizer": origin, "credit": corpus.credit}) as folder:
+            files = {
+                split: _write_parquet(folder, split, rows.features.arrow_schema, _groups(rows))
+                for split, rows in splits.items()
+            }
+            columns = next(iter(splits.column_names.values()))
+            labels = [x for rows in heard.values() if label_names(rows) for x in row_labels(rows)]
+            write_dataset_card(
+                folder, files, splits.num_rows, columns, labels, corpus.origin(origin)
+            )
+            if chosen:
+                chosen.save(folder)
+    ranks.wait()
     return splits
+
+
+def without_evidence(source: Path, target: Path) -> Path:
+    """A saved dataset that has no evidence: `source` itself, or else a copy of it at `target`."""
+    others = own_files(source)
+    tables = [others.pop(name) for name in list(others) if name.endswith(".parquet")]
+    if not any("evidence" in pq.read_schema(path).names for path in tables):
+        return source
+    with writing(target, "dataset", details_of(read_manifest(source, "dataset"))) as folder:
+        copy_files(others, folder)
+        files = {}
+        for path in sorted(tables, key=lambda path: SPLITS.index(path.name.partition("-")[0])):
+            with pq.ParquetFile(path) as table:
+                features = Features.from_arrow_schema(table.schema_arrow)
+                features.pop("evidence", None)
+                groups = (
+                    table.read_row_group(i, list(features)) for i in range(table.num_row_groups)
+                )
+                split = path.name.partition("-")[0]
+                files[split] = _write_parquet(folder, split, features.arrow_schema, groups)
+        write_card_without_evidence(folder, source, files)
+    return target
 
 
 def _alike(splits: dict[str, Dataset], recognizer: str | None) -> DatasetDict:
@@ -72,10 +112,16 @@ def _alike(splits: dict[str, Dataset], recognizer: str | None) -> DatasetDict:
     return alike
 
 
-def _write_parquet(folder: Path, split: str, dataset: Dataset) -> str:
-    table, path = as_table(dataset), folder / "unnamed"
-    with pq.ParquetWriter(path, dataset.features.arrow_schema, compression="zstd") as writer:
-        for start in range(0, len(table), _ROWS_PER_GROUP):
-            writer.write_table(table.slice(start, _ROWS_PER_GROUP).combine_chunks())
+def _groups(dataset: Dataset) -> Iterator[pa.Table]:
+    table = as_table(dataset)
+    for start in range(0, len(table), _ROWS_PER_GROUP):
+        yield table.slice(start, _ROWS_PER_GROUP).combine_chunks()
+
+
+def _write_parquet(folder: Path, split: str, schema: pa.Schema, groups: Iterable[pa.Table]) -> str:
+    path = folder / "unnamed"
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        for group in groups:
+            writer.write_table(group)
     # `load_dataset` caches by file name, so the name has to change with the content.
     return path.rename(folder / f"{split}-{sha256(path)[:12]}.parquet").name

@@ -13,6 +13,8 @@ from ..errors import PhonesluError, explained
 SUFFIXES = (".csv", ".tsv", ".jsonl")
 COLUMNS = ("id", "file_name", "phones", "label", "speaker", "text", "split")
 
+OTHER = "other:"  # before the name of any other column, so that it is never taken for one of ours
+
 _HEADER_SEARCH_ROWS = 50
 
 
@@ -29,13 +31,13 @@ def read_table(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     return _json_rows(path, text) if path.suffix.lower() == ".jsonl" else _csv_rows(path, text)
 
 
-def _column_name(cell: str) -> str:
+def column_name(cell: str) -> str:
     name = re.sub(r"[\s_-]+", "_", cell.strip().lower())
     return "file_name" if name == "filename" else name
 
 
 def _row(cells: Iterable[tuple[str, str]]) -> dict[str, str]:
-    return {name: cell.strip() for name, cell in cells if name in COLUMNS}
+    return {OTHER * (name not in COLUMNS) + name: cell.strip() for name, cell in cells if name}
 
 
 def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -44,7 +46,7 @@ def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             continue
         with explained(f"{path}, line {number}: not a JSON object"):
             fields = json.loads(line, parse_int=str, parse_float=str).items()
-        row = _row((_column_name(name), _json_text(value)) for name, value in fields)
+        row = _row((column_name(name), _json_text(value)) for name, value in fields)
         if "file_name" not in row and "phones" not in row:
             raise PhonesluError(f'{path}, line {number}: has neither "file_name" nor "phones"')
         yield number, row
@@ -68,7 +70,7 @@ def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             if any(cell.strip() for cell in cells[width:]):
                 raise csv.Error(f"more cells than the header; quote a cell that has {delimiter!r}")
             # Tables that were joined end to end repeat their header.
-            if "".join(cells).strip() and [_column_name(cell) for cell in cells] != header:
+            if "".join(cells).strip() and [column_name(cell) for cell in cells] != header:
                 yield reader.line_num, _row(zip(header, cells + [""] * width, strict=False))
     except csv.Error as error:
         raise PhonesluError(f"{path}, line {reader.line_num}: {error}") from None
@@ -79,7 +81,7 @@ def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
     top = text.split("\n", _HEADER_SEARCH_ROWS)[:_HEADER_SEARCH_ROWS]
     with explained(f"{path}: not a table"):
         candidates = [
-            (delimiter, index, [_column_name(cell) for cell in cells])
+            (delimiter, index, [column_name(cell) for cell in cells])
             for delimiter in ",;\t|"
             for index, cells in enumerate(
                 csv.reader(top, delimiter=delimiter, skipinitialspace=True)

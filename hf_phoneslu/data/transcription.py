@@ -5,16 +5,17 @@ A clip that cannot be used is logged as an error, by name, and its row is left o
 
 import hashlib
 import logging
-from collections.abc import Iterator
+import socket
 from pathlib import Path
 
 import pyarrow as pa
 from datasets import Dataset
-from tqdm.auto import tqdm
 
+from .. import ranks
 from ..batching import windows
 from ..errors import ClipError, PhonesluError
 from ..phones import Transcript
+from ..quiet import progress_bar
 from ..recognizers import Recognizer, load_recognizer
 from ..storage import sha256
 from .arrow import as_dataset, as_table, column, label_names
@@ -89,12 +90,9 @@ def transcribe_dataset(dataset: Dataset, recognizer: Recognizer | None, name: st
     digests = table["audio_sha256"].to_pylist()
     cache = TranscriptCache(recognizer.id)
     rows = cache.find(set(digests))
-    if missing := [i for i, digest in enumerate(digests) if digest not in rows]:
-        with tqdm(desc=f"Transcribing {name}", total=len(missing), unit="clip") as progress:
-            for group in windows(missing, _CLIPS_PER_CACHE_FILE):
-                if heard := dict(_transcribe_rows(table, group, recognizer)):
-                    cache.add(list(heard), list(heard.values()))
-                progress.update(len(group))
+    missing = set().union(*ranks.gather([i for i, x in enumerate(digests) if x not in rows]))
+    if missing:
+        _transcribe_rows(table, sorted(missing), recognizer, cache, name)
         rows = cache.find(set(digests))
 
     kept = [digest for digest in digests if digest in rows]
@@ -109,18 +107,51 @@ def transcribe_dataset(dataset: Dataset, recognizer: Recognizer | None, name: st
 
 
 def _transcribe_rows(
+    table: pa.Table, rows: list[int], recognizer: Recognizer, cache: TranscriptCache, name: str
+) -> None:
+    """Ranks take a group each in turn, and every machine's cache gets all that they hear.
+
+    The groups do not depend on the number of ranks, so neither do the batches and their rounding.
+    """
+    # Clips of like size are mostly of like length, which spares padding.
+    rows.sort(key=lambda row: _size(_clip(table["audio"][row])))
+    groups = windows(rows, min(max(len(rows) // 8, 4), _CLIPS_PER_CACHE_FILE))
+    caches = ranks.gather((socket.gethostname(), cache.folder))
+    writes = caches.index(caches[ranks.index()]) == ranks.index()
+    with progress_bar(f"Transcribing {name}", "clip", len(rows)) as progress:
+        for turn in windows(groups, ranks.count()):
+            mine = turn[ranks.index()] if ranks.index() < len(turn) else []
+            for heard, failures in ranks.gather(_transcribe_group(table, mine, recognizer)):
+                for failure in failures:
+                    logger.error("%s", failure)
+                if heard and writes:
+                    cache.add(list(heard), list(heard.values()))
+            progress.update(sum(map(len, turn)))
+    ranks.wait()
+
+
+def _transcribe_group(
     table: pa.Table, rows: list[int], recognizer: Recognizer
-) -> Iterator[tuple[str, Transcript]]:
+) -> tuple[dict[str, Transcript], list[str]]:
     clips = [_clip(table["audio"][row]) for row in rows]
+    transcripts, failures = {}, []
     for row, clip, heard in zip(rows, clips, recognizer.transcribe(clips), strict=True):
         name = clip if isinstance(clip, Path) else table["id"][row].as_py()
         digest = table["audio_sha256"][row].as_py()
         if isinstance(heard, ClipError):
-            logger.error("%s: %s", name, heard.cause)
+            failures.append(f"{name}: {heard.cause}")
         elif digest != _digest(clip):
-            logger.error("%s: changed while it was being read", name)
+            failures.append(f"{name}: changed while it was being read")
         else:
-            yield digest, heard
+            transcripts[digest] = heard
+    return transcripts, failures
+
+
+def _size(clip: bytes | Path) -> int:
+    try:
+        return clip.stat().st_size if isinstance(clip, Path) else len(clip)
+    except OSError:
+        return 0
 
 
 def _clip(cell: pa.StructScalar) -> bytes | Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,9 @@ class Prediction:
     def best(self) -> str | None:
         """The likeliest intent, understood or not."""
         return next((label for label in self.scores if label != NONE_LABEL), None)
+
+    def as_json(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("intent", "score", "scores", "phones")}
 
     @classmethod
     def failed(cls, cause: str) -> "Prediction":

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from typing import Any, TypeAlias, overload
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from ..audio import Audio
 from ..batching import windows
@@ -14,10 +15,13 @@ from ..models.inputs import encode
 from ..models.running import Forward, run_batches
 from ..phones import Transcript
 from ..recognizers import Recognizer, load_recognizer
-from ..storage import read_manifest
+from ..storage import copy_files, details_of, own_files, read_manifest, writing
 from ..tokenizer import check_length, read_vocabulary
 from .decision import Prediction, decide
 from .settings import Settings
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 Clips: TypeAlias = list[Any] | tuple[Audio, ...] | Generator[Audio, None, None]
 
@@ -33,26 +37,62 @@ class IntentModel:
         vocabulary: Mapping[str, int],
         settings: Settings,
         recognizer: Recognizer | None,
+        saved: tuple[Path, dict[str, Any]] | None = None,
     ) -> None:
+        self._saved = saved  # its folder, and the manifest that it had there
         self._forward = forward
         self._vocabulary = vocabulary
         self._settings = settings
         self.recognizer = recognizer
 
     @classmethod
-    def from_pretrained(cls, name: str | os.PathLike[str]) -> "IntentModel":
-        """Open a model by its folder or hub id."""
-        folder = local_or_hub(name, "model")
+    def from_pretrained(
+        cls,
+        name: str | os.PathLike[str],
+        *,
+        revision: str | None = None,
+        token: str | bool | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        local_files_only: bool = False,
+    ) -> "IntentModel":
+        """Open a model by its folder or hub id. The keywords are those of `huggingface_hub`."""
+        hub = {"revision": revision, "token": token, "cache_dir": cache_dir}
+        return cls._open(local_or_hub(name, "model", local_files_only=local_files_only, **hub))
+
+    @classmethod
+    def around(cls, stock: "PreTrainedModel") -> "IntentModel":
+        """The whole model, for a stock classifier that `transformers` has loaded from it."""
+        return cls._open(local_or_hub(stock.name_or_path, "model"), stock)
+
+    @classmethod
+    def _open(cls, folder: Path, stock: "PreTrainedModel | None" = None) -> "IntentModel":
         manifest = read_manifest(folder, "model")
 
-        from ..models.checkpoint import load_classifier
+        from ..models.checkpoint import load_classifier, load_stock
 
-        with explained(f"{name}: the model is damaged"):
+        with explained(f"{folder}: the model is damaged"):
             settings = Settings(**{field.name: manifest[field.name] for field in fields(Settings)})
             vocabulary = read_vocabulary(folder)
-            forward = load_classifier(folder, settings.evidence_width).run
+            stock = load_stock(folder) if stock is None else stock
+            forward = load_classifier(folder, stock, settings.evidence_width).run
         recognizer = load_recognizer(settings.recognizer, folder) if settings.recognizer else None
-        return cls(forward, vocabulary, settings, recognizer)
+        return cls(forward, vocabulary, settings, recognizer, (folder.absolute(), manifest))
+
+    def save_pretrained(self, output_dir: str | os.PathLike[str]) -> None:
+        source, manifest = self._source()
+        with writing(Path(output_dir).expanduser(), "model", details_of(manifest)) as folder:
+            copy_files(own_files(source), folder)
+
+    def push_to_hub(self, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
+        """Publish the model, by default in private, and give its address."""
+        from ..hub.pushing import push_to_hub
+
+        return push_to_hub(self._source()[0], repo_id, public=public, token=token)[0].url
+
+    def _source(self) -> tuple[Path, dict[str, Any]]:
+        if self._saved is None or read_manifest(self._saved[0], "model") != self._saved[1]:
+            raise PhonesluError("this model's folder now holds another, so its files are gone")
+        return self._saved
 
     @property
     def intents(self) -> list[str]:

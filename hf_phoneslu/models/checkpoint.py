@@ -58,8 +58,13 @@ def save_classifier(folder: Path, classifier: SlotClassifier, tokenizer: Tokeniz
         save_file(classifier.evidence.state_dict(), folder / _EVIDENCE_FILE)
 
 
-def load_classifier(folder: Path, evidence_width: int) -> SlotClassifier:
-    classifier = SlotClassifier(_load(AutoModelForSequenceClassification, folder), evidence_width)
+def load_stock(folder: Path) -> PreTrainedModel:
+    with explained(f"{folder}: the model is damaged"):
+        return _load(AutoModelForSequenceClassification, folder)
+
+
+def load_classifier(folder: Path, stock: PreTrainedModel, evidence_width: int) -> SlotClassifier:
+    classifier = SlotClassifier(stock, evidence_width)
     if classifier.evidence is not None:
         classifier.evidence.load_state_dict(load_file(folder / _EVIDENCE_FILE))
     return classifier.eval()

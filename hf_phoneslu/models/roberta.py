@@ -11,18 +11,20 @@ _OFFSETS = (-2, -1, 1, 2)  # one for each attention head
 _EMBEDDING_STD = 0.2
 _FOCUS = 1.8
 
+_SMALL = {
+    "hidden_size": 128,
+    "intermediate_size": 256,
+    "num_hidden_layers": 2,
+    "num_attention_heads": len(_OFFSETS),
+    "initializer_range": 0.05,
+    # Dropout is slow on a CPU; noise on the input does its work.
+    "hidden_dropout_prob": 0.0,
+    "attention_probs_dropout_prob": 0.0,
+    "local_start": True,
+}
 PRESETS: dict[str, dict[str, Any]] = {
-    "small": {
-        "hidden_size": 128,
-        "intermediate_size": 256,
-        "num_hidden_layers": 2,
-        "num_attention_heads": len(_OFFSETS),
-        "initializer_range": 0.05,
-        # Dropout is slow on a CPU; noise on the input does its work.
-        "hidden_dropout_prob": 0.0,
-        "attention_probs_dropout_prob": 0.0,
-        "local_start": True,
-    },
+    "small": _SMALL,
+    "medium": _SMALL | {"num_hidden_layers": 3},
     "paper": {
         "hidden_size": 768,
         "intermediate_size": 3072,

@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from .. import ranks
 from ..data.arrow import column
 from ..data.loading import load_data
 from ..data.saving import build_dataset
@@ -45,6 +46,8 @@ def reproduce(
     """
     if unknown := sorted(set(systems or ()) - set(SYSTEMS)):
         raise PhonesluError(f"{few(unknown)}: not a system; the choices are {', '.join(SYSTEMS)}")
+    if ranks.count() > 1:
+        raise PhonesluError("reproduce runs on one rank; start one process for each system instead")
     root, setup = Path(output_dir).expanduser(), Setup(quick, text_model or TEXT_MODEL)
     claim(root, "reproduction", asdict(setup) | {"text_model": Path(setup.text_model).name})
     (locks := root / ".locks").mkdir(exist_ok=True)

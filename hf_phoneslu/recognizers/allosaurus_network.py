@@ -24,8 +24,8 @@ Frames = NDArray[np.float32]
 
 
 class AllosaurusNetwork:
-    def __init__(self, path: Path, lang: str | None) -> None:
-        self._path, self._lang, self._device = path, lang, best_device()
+    def __init__(self, path: Path, lang: str | None, device: str | None) -> None:
+        self._path, self._lang, self._device = path, lang, best_device(device)
         inventory = Inventory(path)
         if lang and not inventory.is_available(lang):
             raise PhonesluError(

@@ -55,7 +55,7 @@ class CtcRecognizer(Recognizer):
         from .any_ctc_network import CtcNetwork
 
         with explained(f"{self._source}: cannot be loaded as an AutoModelForCTC"):
-            return CtcNetwork(self._source, self._revision)
+            return CtcNetwork(self._source, self._revision, self.device)
 
     @property
     def sample_rate(self) -> int:

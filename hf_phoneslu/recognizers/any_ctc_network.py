@@ -15,7 +15,7 @@ from ..quiet import quiet_transformers
 
 
 class CtcNetwork:
-    def __init__(self, source: str | Path, revision: str | None) -> None:
+    def __init__(self, source: str | Path, revision: str | None, device: str | None) -> None:
         options = {"revision": revision, "trust_remote_code": False}
         with quiet_transformers():
             model, report = AutoModelForCTC.from_pretrained(
@@ -24,7 +24,7 @@ class CtcNetwork:
         # The embedding for masked frames serves only training, and many checkpoints lack it.
         if missing := [key for key in report["missing_keys"] if "masked_spec_embed" not in key]:
             raise ValueError(f"it has no weights for {min(missing)}")
-        self._model = model.to(best_device())
+        self._model = model.to(best_device(device))
         self._features = AutoFeatureExtractor.from_pretrained(source, **options)
         # Tokens are only read here, so a phoneme tokenizer need not start phonemizer.
         self._tokenizer = AutoTokenizer.from_pretrained(source, do_phonemize=False, **options)

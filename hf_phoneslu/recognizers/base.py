@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from ..audio import SAMPLE_RATE, Audio, Samples, stream_audio
 from ..batching import windows
@@ -25,6 +26,8 @@ class Recognizer(ABC):
 
     id: str
     """Names the recogniser exactly. Models, datasets and the cache record it."""
+    device: Any = None
+    """A torch device, to be set before first use. By default, the best that the machine has."""
 
     @property
     def sample_rate(self) -> int | None:

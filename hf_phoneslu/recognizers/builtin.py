@@ -40,7 +40,7 @@ class BuiltinRecognizer(Recognizer):
     def _network(self) -> "PhoneNetwork":
         from .network import PhoneNetwork
 
-        return PhoneNetwork(self._head)
+        return PhoneNetwork(self._head, self.device)
 
     def save(self, folder: Path) -> None:
         shutil.copyfile(self._head, folder / self._head.name)

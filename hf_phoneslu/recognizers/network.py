@@ -14,8 +14,8 @@ from .whisper import Encoder, pad_mels
 
 
 class PhoneNetwork:
-    def __init__(self, head_path: Path) -> None:
-        self._device = best_device()
+    def __init__(self, head_path: Path, device: str | None = None) -> None:
+        self._device = best_device(device)
         self._dtype = fastest_dtype(self._device)
         with explained(f"{head_path}: damaged"):
             self._head = PhoneHead.load(head_path).to(self._device)

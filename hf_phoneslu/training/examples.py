@@ -19,6 +19,7 @@ def phones_in(dataset: Dataset) -> set[str]:
 def encode_rows(
     dataset: Dataset, vocabulary: Mapping[str, int], labels: Sequence[str]
 ) -> list[Example]:
+    """Rows of other labels are left out: `_none` may stand in the validation split alone."""
     index = {label: i for i, label in enumerate(labels)}
     rows = zip(read_transcripts(dataset), row_labels(dataset), strict=True)
-    return [(encode(transcript, vocabulary), index[label]) for transcript, label in rows]
+    return [(encode(heard, vocabulary), index[label]) for heard, label in rows if label in index]

@@ -5,21 +5,25 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from transformers import DataCollatorForLanguageModeling, PreTrainedConfig
+from transformers import DataCollatorForLanguageModeling, PreTrainedConfig, PreTrainedTokenizerFast
 
+from .. import ranks
 from ..cards import write_language_model_card
 from ..data import checks
 from ..data.arrow import column
-from ..data.loading import Data, load_data
+from ..data.loading import Corpus, Data, load_data
 from ..data.transcription import choose_recognizer, transcribe_dataset
 from ..errors import PhonesluError
 from ..models.architectures import arch_of, new_config, new_language_model
 from ..models.checkpoint import save_stock, stock_tokenizer
 from ..models.packing import packed
 from ..phones import split_phones
+from ..recognizers import Recognizer
 from ..storage import check_output, writing
 from ..tokenizer import build_tokenizer
 from .fitting import learning_rate
+from .options import Options, Schedule, read_options
+from .resuming import checkpoints_beside, fingerprint
 from .trainer import run_trainer, seeded
 
 _BATCH_SIZE = 64
@@ -44,7 +48,7 @@ def pretrain(
     lang: str | None = None,
     seed: int = 0,
     epochs: int | None = None,
-    checkpoints: str | os.PathLike[str] | None = None,
+    training_args: Options = None,
 ) -> Pretrained:
     """Learn from the train split of `data`, and save a model for `train(..., start_from=)`.
 
@@ -53,56 +57,76 @@ def pretrain(
     """
     if epochs is not None and epochs < 1:
         raise PhonesluError(f"epochs must be at least 1, not {epochs}")
-    config = new_config(arch, preset)
+    config = new_config(arch, preset or "medium")
     output = Path(output_dir).expanduser()
     check_output(output, "language model")
+    options = read_options(training_args, output) | ({"num_train_epochs": epochs} if epochs else {})
     corpus = load_data(data)
     chosen = choose_recognizer(corpus, recognizer, lang)
     checks.require_train(corpus.name, corpus.splits)
-    checks.require_short(corpus.name, corpus.splits["train"])
-    rows = transcribe_dataset(corpus.splits["train"], chosen, "train")
-    checks.report_silent(rows)
-    texts = [text for text in column(rows, "phones") if text and text.strip()]
-    if not texts:
-        raise PhonesluError(f"{corpus.name}: no training row has any phone")
+    texts = _texts(corpus, "train", chosen)
 
     tokenizer = stock_tokenizer(build_tokenizer(p for text in texts for p in split_phones(text)))
     masked = arch_of(config) == "roberta"
-    steps = (epochs or _default_epochs(config, preset)) * math.ceil(len(texts) / _BATCH_SIZE)
-    arguments = {
-        "max_steps": steps,
-        "per_device_train_batch_size": _BATCH_SIZE,
+    schedule = Schedule.of(options, len(texts), _BATCH_SIZE, epochs=_default_epochs(config, preset))
+    arguments = schedule.arguments | {
         "train_sampling_strategy": "random" if masked else "group_by_length",
         "learning_rate": learning_rate(config) if masked else 1e-3,
         "lr_scheduler_type": "linear" if masked else "constant",
         "warmup_steps": 0.06 if masked else 0,
         "seed": seed,
-        "logging_strategy": "steps",
-        "logging_steps": math.ceil(steps / 10),
-        "save_steps": math.ceil(steps / 10),
+        "logging_steps": math.ceil(schedule.steps / 10),
+        "save_steps": math.ceil(schedule.steps / 10),
     }
-    with seeded(seed):
+    held = None
+    if "validation" in corpus.splits and options.get("eval_strategy", "no") != "no":
+        held = _rows(tokenizer, _texts(corpus, "validation", chosen))
+    name = fingerprint((config.to_dict(), arguments, options), map(str.encode, texts))
+    with checkpoints_beside(output) as checkpoints, seeded(options.get("seed", seed)):
         model = new_language_model(config, len(tokenizer))
         with packed(model):
             trainer = run_trainer(
                 model,
                 "Pre-training",
                 arguments,
-                Path(checkpoints) if checkpoints else None,
-                train_dataset=[{"input_ids": ids} for ids in tokenizer(texts)["input_ids"]],
+                checkpoints / name,
+                options | schedule.arguments | {"prediction_loss_only": True},
+                train_dataset=_rows(tokenizer, texts),
+                eval_dataset=held,
                 data_collator=DataCollatorForLanguageModeling(
                     tokenizer, mlm=masked, mlm_probability=_MASKED_SHARE
                 ),
             )
-    losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
-    result = Pretrained(len(texts), steps, losses[-1])
-    origin = chosen.id if chosen else None
-    with writing(output, "language model", {"recognizer": origin, **vars(result)}) as folder:
-        save_stock(folder, model.cpu(), tokenizer)
-        write_language_model_card(folder, arch_of(config), origin, vars(result))
-        if chosen:
-            chosen.save(folder)
+        result = Pretrained(len(texts), schedule.steps, _last_loss(trainer.state.log_history))
+        if ranks.is_main():
+            origin = corpus.origin(chosen.id if chosen else None)
+            details = {"recognizer": origin.recognizer, **vars(result)}
+            with writing(output, "language model", details) as folder:
+                save_stock(folder, model.cpu(), tokenizer)
+                write_language_model_card(folder, arch_of(config), origin, vars(result))
+                if chosen:
+                    chosen.save(folder)
     return result
+
+
+def _texts(corpus: Corpus, split: str, recognizer: Recognizer | None) -> list[str]:
+    checks.require_short(corpus.name, corpus.splits[split])
+    rows = transcribe_dataset(corpus.splits[split], recognizer, split)
+    checks.report_silent(rows)
+    texts = [text for text in column(rows, "phones") if text and text.strip()]
+    if not texts:
+        raise PhonesluError(f"{corpus.name}: no {split} row has any phone")
+    return texts
+
+
+def _rows(tokenizer: PreTrainedTokenizerFast, texts: list[str]) -> list[dict[str, list[int]]]:
+    return [{"input_ids": ids} for ids in tokenizer(texts)["input_ids"]]
+
+
+def _last_loss(log: list[dict[str, float]]) -> float:
+    """The whole run's mean, if the user logs too seldom."""
+    losses = [entry["loss"] for entry in log if "loss" in entry]
+    return losses[-1] if losses else log[-1]["train_loss"]
 
 
 def _default_epochs(config: PreTrainedConfig, preset: str | None) -> int:

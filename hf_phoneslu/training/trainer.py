@@ -1,10 +1,9 @@
 """`Trainer`, as every kind of training here runs it."""
 
-import json
+import logging
 import random
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,49 +13,68 @@ from tqdm.auto import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments, set_seed
 
 from ..devices import best_device, fastest_dtype
-from ..quiet import quiet_transformers
+from ..errors import PhonesluError, explained
+from ..quiet import progress_bar, quiet_transformers
+from .resuming import last_whole
 
-_ALWAYS = {
-    "remove_unused_columns": False,
+logger = logging.getLogger(__name__)
+
+_USUAL = {
     "dataloader_pin_memory": False,
-    "logging_strategy": "no",
+    "ddp_find_unused_parameters": False,
     "report_to": "none",
-    "disable_tqdm": True,
     "save_total_limit": 2,
 }
-# Under this many weights, converting to 16 bits costs more than it saves.
-_LARGE = 10_000_000
+_ALWAYS = {"remove_unused_columns": False, "disable_tqdm": True}
 
 
 def run_trainer(
     model: torch.nn.Module,
     title: str,
-    arguments: dict[str, Any],
-    checkpoints: Path | None = None,
+    arguments: Mapping[str, Any],
+    checkpoints: Path,
+    options: Mapping[str, Any] | None = None,
     **parts: Any,
 ) -> Trainer:
-    """Train `model` in place. With `checkpoints`, go on from the last one in that folder."""
-    device = best_device()
-    if sum(p.numel() for p in model.parameters()) > _LARGE:
-        arguments = {"bf16": fastest_dtype(device) == torch.bfloat16} | arguments
-    with tempfile.TemporaryDirectory() as scratch, tqdm(desc=title, unit="step") as bar:
-        place = {"output_dir": str(checkpoints or scratch), "use_cpu": device.type == "cpu"}
-        saving = {} if checkpoints else {"save_strategy": "no"}
-        trainer = Trainer(model, TrainingArguments(**_ALWAYS | place | arguments | saving), **parts)
+    """Train `model` in place, from the last checkpoint in `checkpoints` if there is one.
+
+    `options` are the user's arguments. In an `output_dir` of theirs, nothing resumes unasked.
+    """
+    options = dict(options or {})
+    device = best_device("cpu" if options.get("use_cpu") else None)
+    bf16 = fastest_dtype(device) == torch.bfloat16 and not options.get("fp16")
+    folder = Path(options.get("output_dir") or checkpoints).expanduser()
+    asked = options.pop("resume_from_checkpoint", None)
+    start = _checkpoint(folder, asked or folder == checkpoints, required=bool(asked))
+    place = {"output_dir": str(folder), "use_cpu": device.type == "cpu"}
+    with explained("TrainingArguments do not fit"):
+        settings = TrainingArguments(
+            **{**_USUAL, "bf16": bf16, **arguments, **options} | _ALWAYS | place
+        )
+        # `DataParallel` would run the packing hooks on several threads; ranks use several GPUs.
+        settings._n_gpu = min(settings.n_gpu, 1)
+        trainer = Trainer(model, settings, **parts)
+    if start:
+        logger.info("%s: resuming from %s", title, Path(start).name)
+    verbose = any(name.startswith(("logging_", "eval_")) for name in options)
+    with progress_bar(title, "step") as bar, quiet_transformers():
         trainer.remove_callback(PrinterCallback)
-        trainer.add_callback(_Progress(bar))
-        with quiet_transformers():
-            trainer.train(resume_from_checkpoint=_last_whole(checkpoints) if checkpoints else None)
+        trainer.add_callback(_Progress(bar, verbose))
+        trainer.train(resume_from_checkpoint=start)
+    if not all(parameter.isfinite().all() for parameter in model.parameters()):
+        raise PhonesluError("training diverged; lower the learning rate")
     return trainer
 
 
-def _last_whole(checkpoints: Path) -> str | None:
-    """`Trainer` writes its state last, so a checkpoint that was cut short has none."""
-    steps = {}
-    for state in checkpoints.glob("checkpoint-*/trainer_state.json"):
-        with suppress(ValueError):
-            steps[str(state.parent)] = json.loads(state.read_bytes())["global_step"]
-    return max(steps, key=steps.__getitem__, default=None)
+def _checkpoint(folder: Path, wanted: str | Path | bool, required: bool) -> str | None:
+    if not wanted:
+        return None
+    if str(wanted).lower() != "true":
+        folder = Path(str(wanted)).expanduser()
+    start = str(folder) if (folder / "trainer_state.json").is_file() else last_whole(folder)
+    if required and not start:
+        raise PhonesluError(f"{folder}: holds no checkpoint to resume from")
+    return start
 
 
 @contextmanager
@@ -75,8 +93,8 @@ def seeded(seed: int) -> Iterator[None]:
 class _Progress(TrainerCallback):
     """In place of `Trainer`'s own bar, which also prints logs to standard output."""
 
-    def __init__(self, bar: tqdm) -> None:
-        self._bar = bar
+    def __init__(self, bar: tqdm, verbose: bool) -> None:
+        self._bar, self._verbose = bar, verbose
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._bar.total = state.max_steps
@@ -84,3 +102,8 @@ class _Progress(TrainerCallback):
 
     def on_step_end(self, *args: Any, **kwargs: Any) -> None:
         self._bar.update()
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict, **_: Any) -> None:
+        if self._verbose:
+            values = ", ".join(f"{name} {value:.4g}" for name, value in logs.items())
+            logger.info("step %d: %s", state.global_step, values)

@@ -1,0 +1,1 @@
+"""Publishing saved folders on the Hugging Face Hub."""

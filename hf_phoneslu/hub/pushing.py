@@ -1,0 +1,108 @@
+"""`push_to_hub`."""
+
+import json
+import logging
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.utils import validate_repo_id
+
+from .. import __version__
+from ..cards import CARD
+from ..errors import PhonesluError, explained
+from ..files import MANIFEST, few
+from .contents import Artifact, artifacts
+
+logger = logging.getLogger(__name__)
+
+_TIMEOUT_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Upload:
+    url: str
+    files: dict[str, int]
+    """Each file's size, in bytes."""
+
+
+def push_to_hub(
+    folder: str | os.PathLike[str],
+    repo_id: str,
+    *,
+    public: bool = False,
+    with_evidence: bool = False,
+    tokenizer_only: bool = False,
+    dry_run: bool = False,
+    token: str | None = None,
+) -> list[Upload]:
+    """Publish what phoneslu saved in `folder`, and no other file that lies there.
+
+    Without `public`, a new repo is private and a public one is refused. A dataset's acoustic
+    evidence goes up only `with_evidence`. `dry_run` needs no token and no network.
+    """
+    api = HfApi(token=token, library_name="hf-phoneslu", library_version=__version__)
+    with explained(f"{repo_id}: not a repo id"):
+        validate_repo_id(repo_id)
+    if not dry_run and not (token or get_token()):
+        raise PhonesluError("pushing needs a token: run `hf auth login`, or set HF_TOKEN")
+    if not dry_run and "/" not in repo_id:
+        with explained(f"{api.endpoint}: cannot be reached, or refused the token"):
+            repo_id = f"{api.whoami()['name']}/{repo_id}"
+    parts = artifacts(Path(folder).expanduser(), repo_id, tokenizer_only)
+    if not dry_run:
+        # Every repo is checked before any is made, so that a refusal changes nothing.
+        for part in parts:
+            _remote_files(api, part, public)
+
+    uploads = []
+    for part in parts:
+        url = f"{api.endpoint}/{part.address}"
+        with tempfile.TemporaryDirectory() as scratch, explained(f"{url}: could not be pushed"):
+            if not dry_run:
+                api.create_repo(
+                    part.repo_id, repo_type=part.repo_type, private=not public, exist_ok=True
+                )
+            files = part.files(Path(scratch), with_evidence)
+            if not dry_run:
+                _commit(api, part, files, public)
+            uploads.append(Upload(url, {name: path.stat().st_size for name, path in files.items()}))
+    return uploads
+
+
+def _remote_files(api: HfApi, part: Artifact, public: bool) -> tuple[set[str], bool]:
+    """The files of a repo that may be pushed to, and whether it is private."""
+    with explained(f"{api.endpoint}: cannot be asked about {part.repo_id}"):
+        try:
+            info = api.repo_info(part.repo_id, repo_type=part.repo_type, timeout=_TIMEOUT_SECONDS)
+        except RepositoryNotFoundError:
+            return set(), not public
+    if not info.private and not public:
+        raise PhonesluError(f"{part.repo_id}: is public, so pushing to it needs --public")
+    return {file.rfilename for file in info.siblings or ()}, bool(info.private)
+
+
+def _commit(api: HfApi, part: Artifact, files: dict[str, Path], public: bool) -> None:
+    """One commit, which also removes what only an earlier push needed."""
+    remote, private = _remote_files(api, part, public)
+    ours = {CARD}
+    if MANIFEST in remote:
+        earlier = api.hf_hub_download(part.repo_id, MANIFEST, repo_type=part.repo_type)
+        ours |= {MANIFEST, *json.loads(Path(str(earlier)).read_bytes())["files"]}
+    if theirs := sorted((remote - ours) & files.keys()):
+        raise PhonesluError(
+            f"{part.repo_id}: holds files that phoneslu did not push ({few(theirs)}); "
+            "choose another repo"
+        )
+    operations = [
+        *(CommitOperationAdd(name, path) for name, path in files.items()),
+        *(CommitOperationDelete(name) for name in sorted((remote & ours) - {CARD, *files})),
+    ]
+    message = f"Upload a {part.kind} with hf-phoneslu"
+    api.create_commit(part.repo_id, operations, repo_type=part.repo_type, commit_message=message)
+    if public and private:
+        # Its history may hold what was never meant to be public.
+        logger.warning("%s: was private, and stays so until you change its settings", part.repo_id)
