@@ -47,7 +47,8 @@ def stream_audio(
     As soon as the clip passes `max_seconds`, decoding stops with an error that gives `advice`.
     """
     if isinstance(audio, Mapping):
-        audio, sampling_rate = _unwrapped(audio), audio.get("sampling_rate", sampling_rate)
+        sampling_rate = audio.get("sampling_rate", sampling_rate)
+        audio = _unwrapped(audio)
     if not isinstance(audio, str | os.PathLike | bytes | np.ndarray):
         raise TypeError(f"a clip is a path, bytes or a NumPy array, not {type(audio).__name__}")
     try:
@@ -105,8 +106,20 @@ def _array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.A
         half = 2.0 ** (8 * array.itemsize - 1)
         samples = samples / half - (array.dtype.kind == "u")
     if samples.ndim == 2:
-        samples = samples.mean(axis=int(np.argmin(samples.shape)))
+        samples = _mono(samples.T if len(samples) < samples.shape[1] else samples)
     yield _mono_frame(samples, int(sampling_rate))
+
+
+def _mono(channels: Samples) -> Samples:
+    """The mean of the columns. FFmpeg's own downmix drops some, and the voice may be in any."""
+    if channels.shape[1] == 1:
+        return channels[:, 0]
+    # A channel that is wired the other way round would cancel the voice.
+    centred = channels - channels.mean(axis=0)
+    products = np.einsum("si,sj->ij", centred, centred)
+    loudest = products.diagonal().argmax()
+    opposed = products[loudest] < -0.5 * products[loudest, loudest]
+    return np.where(opposed, -channels, channels).mean(axis=1)
 
 
 def _mono_frame(samples: Samples, rate: int) -> av.AudioFrame:
@@ -128,8 +141,7 @@ def _pieces(
             length += piece.samples
             if length > max_seconds * rate:
                 raise ValueError(f"longer than the limit of {max_seconds:g} seconds; {advice}")
-            # FFmpeg's own downmix drops some channels, and the voice may be in any of them.
-            samples = piece.to_ndarray().reshape(piece.samples, -1).mean(axis=1)
+            samples = _mono(piece.to_ndarray().reshape(piece.samples, -1))
             if not np.isfinite(samples).all():
                 raise ValueError("holds samples that are not finite numbers")
             yield samples, rate

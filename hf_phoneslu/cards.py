@@ -105,7 +105,7 @@ def write_dataset_card(
 def write_card_without_evidence(folder: Path, original: Path, files: Mapping[str, str]) -> None:
     """The card of a dataset's copy, with whatever its owner has added to the original's."""
     card = DatasetCard.load(original / CARD) if (original / CARD).exists() else DatasetCard("")
-    card.data.configs = _configs(files)
+    card.data["configs"] = _configs(files)
     kept = card.text.replace(_template("with_evidence.md").strip(), "").rstrip()
     card.text = f"{kept}\n\n{_template('without_evidence.md')}"
     _save(card, folder)

@@ -46,6 +46,10 @@ def test_a_voice_in_any_one_channel_is_heard(tmp_path, channel):
     assert_is_tone(load_audio(write_audio(tmp_path / "a.wav", channels)), 0.5 / 6)
 
 
+def test_channels_in_opposite_phase_do_not_cancel(tmp_path):
+    assert_is_tone(load_audio(write_audio(tmp_path / "a.wav", np.stack([TONE, -TONE]))))
+
+
 @pytest.mark.parametrize(
     "array",
     [
@@ -54,6 +58,7 @@ def test_a_voice_in_any_one_channel_is_heard(tmp_path, channel):
         (TONE * 128 + 128).astype(np.uint8),
         np.stack([TONE, TONE]),
         np.stack([TONE, TONE], axis=1),
+        np.stack([TONE, -TONE]),
     ],
 )
 def test_arrays_of_any_type_and_channel_order(array):

@@ -67,6 +67,7 @@ with writing(pathlib.Path("model"), "model", {}) as new:
     [
         "model.safetensors",
         "evidence.*",
+        "templates.*",
         "ipa-head-*",
         "config.json",
         "tokenizer.json",

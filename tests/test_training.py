@@ -160,7 +160,7 @@ def test_calibration_trusts_the_voice_that_is_right():
     rng = np.random.default_rng(0)
     labels = rng.integers(4, size=200)
     right, random_voice = np.eye(4)[labels] * 2, rng.standard_normal((200, 4)) * 4
-    voices = [right.astype("f"), random_voice.astype("f")]
-    trust, distrust = best_factors(voices, labels.tolist(), usual=[1, 1])
+    voices = np.stack([right, random_voice], axis=1)
+    trust, distrust = best_factors(voices, labels.tolist(), usual=(1, 1))
     assert trust > 2
     assert distrust < 0.5

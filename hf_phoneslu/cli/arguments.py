@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
@@ -16,6 +17,13 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be a number from 0 to 1")
 
 
 _SEED = _whole_number(0, 2**32 - 1)
@@ -88,6 +96,11 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--tokenizer-only": {"action": "store_true", "help": "push only a model's tokenizer"},
     "--dry-run": {"action": "store_true", "help": "list the files, and push nothing"},
     "--split": {"help": "train, validation or test (default: test, or the only split)"},
+    "--threshold": {
+        "type": _probability,
+        "metavar": "P",
+        "help": "the least score that is understood (default: the one that training set)",
+    },
     "--json": {"action": "store_true", "help": "print one JSON object per line"},
 }
 
@@ -172,7 +185,7 @@ def _parser(
         "train a model on labelled recordings or phones",
         f"{reading} --speaker-pattern --arch --preset --from --text-column --seed --steps",
     )
-    command("evaluate", "score a model on labelled data", "model data --split --json")
+    command("evaluate", "score a model on labelled data", "model data --split --threshold --json")
     command(
         "reproduce",
         "run the paper's systems, and write its tables and figures",
@@ -183,7 +196,7 @@ def _parser(
         "publish a model, a dataset or a reproduction on the Hugging Face Hub",
         "folder repo_id --public --with-evidence --tokenizer-only --dry-run",
     )
-    predict = command("predict", "print the intent of each recording", "model --json")
+    predict = command("predict", "print the intent of each recording", "model --threshold --json")
     predict.add_argument("audio", metavar="AUDIO", nargs="*", help=_ARGUMENTS["audio"]["help"])
     predict.add_argument("--phones", metavar='"t a o"', help="space-separated phones, not audio")
     return parser

@@ -56,6 +56,7 @@ def train(args: Namespace) -> None:
     print(f"Saved {args.output}: {len(model.intents)} intents")
     if scores := model.validation:
         print(f"Validation accuracy: {scores['accuracy']:.3f} on {scores['n']} {scores['rows']}")
+    print(f"A score under {model.threshold:.3f} is not understood")
 
 
 def reproduce(args: Namespace) -> None:
@@ -72,12 +73,12 @@ def push(args: Namespace) -> None:
 
 
 def evaluate(args: Namespace) -> None:
-    scores = hf_phoneslu.evaluate(args.model, args.data, split=args.split)
+    scores = hf_phoneslu.evaluate(args.model, args.data, split=args.split, threshold=args.threshold)
     (output.json_line if args.json else output.scores)(scores)
 
 
 def predict(args: Namespace) -> None:
-    model = hf_phoneslu.IntentModel.from_pretrained(args.model)
+    model = hf_phoneslu.IntentModel.from_pretrained(args.model, threshold=args.threshold)
     if args.phones is not None:
         output.prediction(None, model.predict_phones(args.phones), args.json)
         return

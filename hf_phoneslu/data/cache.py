@@ -17,7 +17,7 @@ from ..phones import Transcript
 from .arrow import transcript_table
 
 # Raise this when the same recogniser would give another transcript for the same file.
-_VERSION = 1
+_VERSION = 2
 
 
 class TranscriptCache:

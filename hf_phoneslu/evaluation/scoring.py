@@ -22,7 +22,11 @@ logger = logging.getLogger(__name__)
 
 
 def evaluate(
-    model: IntentModel | str | os.PathLike[str], data: Data, *, split: str | None = None
+    model: IntentModel | str | os.PathLike[str],
+    data: Data,
+    *,
+    split: str | None = None,
+    threshold: float | None = None,
 ) -> dict[str, Any]:
     """Score `model` on one split: by default `test`, or the only one that `data` has."""
     corpus = load_data(data, unsplit=split_named(split or "") or "test")
@@ -31,6 +35,7 @@ def evaluate(
     labels = require_labels(corpus.name, dataset)
     if not isinstance(model, IntentModel):
         model = IntentModel.from_pretrained(model)
+    model = model.with_threshold(threshold)
     require_known(corpus.name, labels, model.intents)
 
     ours = model.recognizer.id if model.recognizer else None

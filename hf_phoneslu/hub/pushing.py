@@ -7,7 +7,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import (
+    CommitOperation,
+    CommitOperationAdd,
+    CommitOperationDelete,
+    HfApi,
+    get_token,
+)
 from huggingface_hub.errors import RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
@@ -77,7 +83,8 @@ def _remote_files(api: HfApi, part: Artifact, public: bool) -> tuple[set[str], b
     """The files of a repo that may be pushed to, and whether it is private."""
     with explained(f"{api.endpoint}: cannot be asked about {part.repo_id}"):
         try:
-            info = api.repo_info(part.repo_id, repo_type=part.repo_type, timeout=_TIMEOUT_SECONDS)
+            ask = api.dataset_info if part.repo_type == "dataset" else api.model_info
+            info = ask(part.repo_id, timeout=_TIMEOUT_SECONDS)
         except RepositoryNotFoundError:
             return set(), not public
     if not info.private and not public:
@@ -97,7 +104,7 @@ def _commit(api: HfApi, part: Artifact, files: dict[str, Path], public: bool) ->
             f"{part.repo_id}: holds files that phoneslu did not push ({few(theirs)}); "
             "choose another repo"
         )
-    operations = [
+    operations: list[CommitOperation] = [
         *(CommitOperationAdd(name, path) for name, path in files.items()),
         *(CommitOperationDelete(name) for name in sorted((remote & ours) - {CARD, *files})),
     ]

@@ -1,5 +1,6 @@
 """From the classifier's logits to an answer."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..labels import NONE_LABEL
+from ..models.running import Opinion
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,25 @@ class Prediction:
         return cls(None, 0.0, {}, "", cause)
 
 
-def decide(logits: np.ndarray, labels: Sequence[str], phones: str, heard: bool) -> Prediction:
+def threshold_for(label_count: int, sureness: float = 0.5) -> float:
+    """The score at this share of the way from chance to certainty."""
+    return round(sureness + (1 - sureness) / label_count, 3)
+
+
+def decide(
+    opinion: Opinion, labels: Sequence[str], threshold: float, phones: str, heard: bool
+) -> Prediction:
     """`heard` says whether the input held anything that the model could go by."""
-    # With nothing to go by, the labels keep their order but none may look likely.
-    odds = np.exp((logits.astype(np.float64) - logits.max()) * (1 if heard else 1e-3))
-    probabilities = (odds / odds.sum()).tolist()
-    scores = dict(sorted(zip(labels, probabilities, strict=True), key=lambda pair: -pair[1]))
+    logits = opinion.voices.sum(axis=0, dtype=np.float64)
+    odds = np.exp(logits - logits.max())
+    nearness = max(
+        x for x, label in zip(opinion.nearness, labels, strict=True) if label != NONE_LABEL
+    )
+    # The chance that it is no command is spread evenly. The labels keep their order all the same.
+    command = max(heard * (1 + math.tanh(nearness / 2)) / 2, 1e-6)
+    probabilities = (command * odds / odds.sum() + (1 - command) / len(labels)).tolist()
+    scores = {labels[index]: probabilities[index] for index in np.argsort(-logits, kind="stable")}
     top = next(iter(scores))
     score = next(p for label, p in scores.items() if label != NONE_LABEL)
-    return Prediction(top if heard and top != NONE_LABEL else None, score, scores, phones)
+    understood = heard and top != NONE_LABEL and score >= threshold
+    return Prediction(top if understood else None, score, scores, phones)

@@ -1,9 +1,11 @@
 """`IntentModel`: recordings in, intents out."""
 
+import copy
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from ..audio import Audio
@@ -50,14 +52,16 @@ class IntentModel:
         cls,
         name: str | os.PathLike[str],
         *,
+        threshold: float | None = None,
         revision: str | None = None,
         token: str | bool | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
         local_files_only: bool = False,
     ) -> "IntentModel":
-        """Open a model by its folder or hub id. The keywords are those of `huggingface_hub`."""
+        """Open a model by its folder or hub id. The last keywords are `huggingface_hub`'s."""
         hub = {"revision": revision, "token": token, "cache_dir": cache_dir}
-        return cls._open(local_or_hub(name, "model", local_files_only=local_files_only, **hub))
+        folder = local_or_hub(name, "model", local_files_only=local_files_only, **hub)
+        return cls._open(folder).with_threshold(threshold)
 
     @classmethod
     def around(cls, stock: "PreTrainedModel") -> "IntentModel":
@@ -80,14 +84,19 @@ class IntentModel:
 
     def save_pretrained(self, output_dir: str | os.PathLike[str]) -> None:
         source, manifest = self._source()
-        with writing(Path(output_dir).expanduser(), "model", details_of(manifest)) as folder:
+        output, details = Path(output_dir).expanduser(), {"threshold": self.threshold}
+        with writing(output, "model", details_of(manifest) | details) as folder:
             copy_files(own_files(source), folder)
+        if output.resolve() == source.resolve():
+            self._saved = source, read_manifest(source, "model")
 
     def push_to_hub(self, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
         """Publish the model, by default in private, and give its address."""
         from ..hub.pushing import push_to_hub
 
-        return push_to_hub(self._source()[0], repo_id, public=public, token=token)[0].url
+        with TemporaryDirectory() as folder:
+            self.save_pretrained(folder)
+            return push_to_hub(folder, repo_id, public=public, token=token)[0].url
 
     def _source(self) -> tuple[Path, dict[str, Any]]:
         if self._saved is None or read_manifest(self._saved[0], "model") != self._saved[1]:
@@ -97,6 +106,23 @@ class IntentModel:
     @property
     def intents(self) -> list[str]:
         return [label for label in self._settings.labels if label != NONE_LABEL]
+
+    @property
+    def threshold(self) -> float:
+        """Below this score, `intent` is None. Training sets it, and you may change it."""
+        return self._settings.threshold
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        if not 0 <= value <= 1:
+            raise PhonesluError(f"the threshold must be from 0 to 1, not {value}")
+        self._settings = replace(self._settings, threshold=float(value))
+
+    def with_threshold(self, threshold: float | None) -> "IntentModel":
+        """The same networks, with a threshold of their own. None keeps this one."""
+        twin = copy.copy(self)
+        twin.threshold = self.threshold if threshold is None else threshold
+        return twin
 
     @property
     def validation(self) -> dict[str, Any] | None:
@@ -158,10 +184,9 @@ class IntentModel:
         if not self._settings.alternatives:
             transcripts = [Transcript.from_phones(t.phones) for t in transcripts]
         rows = [encode(transcript, self._vocabulary) for transcript in transcripts]
-        voices = run_batches(self._forward, rows, width)
         return [
-            decide(logits.sum(axis=0), labels, t.phones, self._knows_any(t.phones))
-            for logits, t in zip(voices, transcripts, strict=True)
+            decide(opinion, labels, self.threshold, t.phones, self._knows_any(t.phones))
+            for opinion, t in zip(run_batches(self._forward, rows, width), transcripts, strict=True)
         ]
 
     def _knows_any(self, phones: str) -> bool:

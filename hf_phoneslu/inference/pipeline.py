@@ -59,20 +59,27 @@ class IntentPipeline(Pipeline):
             self._intents.require_recognizer().device = "cpu" if device == -1 else device
 
     def _sanitize_parameters(
-        self, sampling_rate: int | None = None, top_k: int | None = None, **_: Any
+        self,
+        sampling_rate: int | None = None,
+        threshold: float | None = None,
+        top_k: int | None = None,
+        **_: Any,
     ) -> tuple[dict, dict, dict]:
         if top_k is not None and top_k < 1:
             raise PhonesluError(f"top_k must be at least 1, not {top_k}")
         rate = {"sampling_rate": sampling_rate} if sampling_rate else {}
-        return rate, {}, {"top_k": top_k} if top_k else {}
+        deciding = {} if threshold is None else {"threshold": threshold}
+        return rate, deciding, {"top_k": top_k} if top_k else {}
 
     def preprocess(self, audio: Audio, sampling_rate: int | None = None) -> Audio:
         if isinstance(audio, np.ndarray):
             return {"array": audio, "sampling_rate": sampling_rate}
         return audio
 
-    def _forward(self, clips: Iterable[Audio]) -> Iterator[Prediction]:
-        return self._intents.predict_stream(clips)
+    def _forward(
+        self, clips: Iterable[Audio], threshold: float | None = None
+    ) -> Iterator[Prediction]:
+        return self._intents.with_threshold(threshold).predict_stream(clips)
 
     def postprocess(self, prediction: Prediction, top_k: int | None = None) -> dict[str, Any]:
         if prediction.error:
@@ -81,15 +88,15 @@ class IntentPipeline(Pipeline):
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """One clip gives a dict, a list gives a list, and a dataset or a generator an iterator."""
-        before, _, after = self._sanitize_parameters(**options)
+        before, deciding, after = self._sanitize_parameters(**options)
         before = self._preprocess_params | before
+        threshold = (self._forward_params | deciding).get("threshold")
         after = after if "top_k" in options else self._postprocess_params
         if isinstance(inputs, str | os.PathLike | bytes | np.ndarray | Mapping):
-            return self.postprocess(
-                self._intents.predict(self.preprocess(inputs, **before)), **after
-            )
+            model = self._intents.with_threshold(threshold)
+            return self.postprocess(model.predict(self.preprocess(inputs, **before)), **after)
         clips = clips_of(inputs) if isinstance(inputs, Dataset) else inputs
-        predictions = self._forward(self.preprocess(clip, **before) for clip in clips)
+        predictions = self._forward((self.preprocess(clip, **before) for clip in clips), threshold)
         answers = (self.postprocess(prediction, **after) for prediction in predictions)
         return list(answers) if isinstance(inputs, list | tuple) else answers
 

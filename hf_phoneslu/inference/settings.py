@@ -10,4 +10,5 @@ class Settings:
     recognizer: str | None  # None for phones of unknown origin
     alternatives: bool  # whether training saw more than the best phone strings
     evidence_width: int  # 0 if it saw no evidence
+    threshold: float  # the least score that is understood
     validation: dict[str, Any] | None = None

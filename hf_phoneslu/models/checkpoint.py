@@ -22,8 +22,10 @@ from ..storage import read_manifest
 from ..tokenizer import MAX_PHONES, SPECIAL_TOKENS, read_vocabulary
 from .architectures import arch_of
 from .evidence import SlotClassifier
+from .templates import Templates
 
 _EVIDENCE_FILE = "evidence.safetensors"
+_TEMPLATES_FILE = "templates.safetensors"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ def save_classifier(folder: Path, classifier: SlotClassifier, tokenizer: Tokeniz
     save_stock(folder, classifier.stock, stock_tokenizer(tokenizer))
     if classifier.evidence is not None:
         save_file(classifier.evidence.state_dict(), folder / _EVIDENCE_FILE)
+    if classifier.templates is not None:
+        save_file(vars(classifier.templates), folder / _TEMPLATES_FILE)
 
 
 def load_stock(folder: Path) -> PreTrainedModel:
@@ -67,6 +71,7 @@ def load_classifier(folder: Path, stock: PreTrainedModel, evidence_width: int) -
     classifier = SlotClassifier(stock, evidence_width)
     if classifier.evidence is not None:
         classifier.evidence.load_state_dict(load_file(folder / _EVIDENCE_FILE))
+        classifier.templates = Templates(**load_file(folder / _TEMPLATES_FILE))
     return classifier.eval()
 
 

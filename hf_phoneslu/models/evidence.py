@@ -6,6 +6,8 @@ from torch import nn
 from transformers import PreTrainedModel
 
 from .inputs import SUMMARY_PARTS
+from .running import FAMILIAR
+from .templates import Templates
 
 _CHANNEL_DROPOUT = 0.3
 _SHIFT = 0.3
@@ -65,6 +67,7 @@ class SlotClassifier(nn.Module):
         self.evidence_width = evidence_width
         sizes = stock.get_input_embeddings().embedding_dim, stock.config.num_labels
         self.evidence = EvidenceLayers(evidence_width, *sizes) if evidence_width else None
+        self.templates: Templates | None = None
 
     def forward(
         self,
@@ -79,11 +82,19 @@ class SlotClassifier(nn.Module):
         return {"logits": self.stock(inputs_embeds=embedded, attention_mask=attention_mask).logits}
 
     @torch.inference_mode()
-    def run(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
+    def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         """The `Forward` of `models.running`, on the CPU: this is too small to gain by a GPU."""
         tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
-        summary = tensors.pop("summary")
-        logits = self(**tensors)["logits"]
-        if self.evidence is None:
-            return torch.stack([logits, torch.zeros_like(logits)], dim=1).numpy()
-        return torch.stack(self.evidence.voices(logits, summary), dim=1).numpy()
+        return [output.numpy() for output in self.opinions(**tensors)]
+
+    def opinions(
+        self, summary: torch.Tensor, sounds: torch.Tensor, **slots: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        logits = self(**slots)["logits"]
+        shortcut = matched = torch.zeros_like(logits)
+        nearness = torch.full_like(logits, FAMILIAR)
+        if self.evidence is not None:
+            logits, shortcut = self.evidence.voices(logits, summary)
+        if self.templates is not None:
+            matched, nearness = self.templates.judge(sounds)
+        return torch.stack([logits, shortcut, matched], dim=1), nearness

@@ -10,6 +10,7 @@ from ..phones import NO_PHONE, Transcript
 from ..tokenizer import BOS, EOS, MASK, PAD, UNK
 
 SUMMARY_PARTS = 3
+_NEIGHBOURS = 0.3
 
 
 class Encoded(NamedTuple):
@@ -57,3 +58,22 @@ def summarize(rows: Sequence[Encoded], evidence_width: int) -> NDArray[np.float3
             )
             parts[:] = evidence.mean(0), evidence.max(0), (slope[:, None] * evidence).mean(0)
     return summary.reshape(len(rows), -1)
+
+
+def sounds_of(row: Encoded) -> NDArray[np.float32]:
+    """The evidence of each clear phone, with a little of its neighbours'."""
+    assert row.evidence is not None
+    evidence = row.evidence[row.ids[:, 0] != MASK].astype(np.float32)
+    padded = np.concatenate([evidence[:1], evidence, evidence[-1:]])
+    return evidence + _NEIGHBOURS * (padded[:-2] + padded[2:])
+
+
+def pad_sounds(rows: Sequence[Encoded], evidence_width: int) -> NDArray[np.float32]:
+    """(rows, sounds, width). Padding and missing evidence are zero."""
+    known = {
+        i: sounds_of(r) for i, r in enumerate(rows) if evidence_width and r.evidence is not None
+    }
+    padded = np.zeros((len(rows), max([1, *map(len, known.values())]), evidence_width), np.float32)
+    for index, sounds in known.items():
+        padded[index, : len(sounds)] = sounds
+    return padded

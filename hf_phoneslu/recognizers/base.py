@@ -13,6 +13,7 @@ from ..batching import windows
 from ..errors import ClipError
 from ..phones import Transcript
 from .cutting import Part, parts
+from .speech import could_be_speech
 
 MAX_COMMAND_SECONDS = 30
 MAX_RECORDING_SECONDS = 2 * 3600
@@ -51,8 +52,8 @@ class Recognizer(ABC):
     ) -> Iterator[Transcript | ClipError]:
         """In order, a transcript for each clip or the reason that it has none.
 
-        With `commands`, a clip too long to be one command is refused. Without, it is recognised
-        in parts, and its transcript keeps no evidence.
+        With `commands`, a clip too long to be one command is refused, and one that cannot be
+        speech has no phones. Without, a long one is recognised in parts, and keeps no evidence.
         """
         decoded = (
             (number, part)
@@ -72,7 +73,8 @@ class Recognizer(ABC):
             pieces = stream_audio(clip, sampling_rate, limit, advice, self.sample_rate)
             # A command is decoded to its end first, so that one over the limit costs nothing more.
             for part in parts(list(pieces) if command else pieces, MAX_COMMAND_SECONDS):
-                yield replace(part, samples=self.prepare(part.samples, part.rate))
+                speech = not command or could_be_speech(part.samples, part.rate)
+                yield replace(part, samples=self.prepare(part.samples, part.rate), speech=speech)
         except ClipError as error:
             yield error
 
@@ -91,6 +93,8 @@ def _seconds(part: Part | ClipError) -> int:
 
 
 def _placed(transcript: Transcript, part: Part) -> Transcript:
+    if not part.speech:
+        return transcript.emptied()
     if part.whole or transcript.times is None:
         return transcript
     return replace(transcript, times=transcript.times + part.start, evidence=None)

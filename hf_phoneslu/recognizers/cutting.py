@@ -17,6 +17,7 @@ class Part:
     rate: int
     start: float  # in seconds
     whole: bool  # whether it is all of its recording
+    speech: bool = True  # False where it cannot be
 
 
 def frame_power(samples: Samples, frame: int) -> NDArray[np.float64]:

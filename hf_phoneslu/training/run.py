@@ -18,6 +18,7 @@ from ..data.splits import carve_validation
 from ..data.transcription import choose_recognizer, transcribe_dataset, with_digests
 from ..errors import PhonesluError
 from ..files import few
+from ..inference.decision import threshold_for
 from ..inference.model import IntentModel
 from ..inference.settings import Settings
 from ..models.architectures import arch_of, new_config
@@ -27,6 +28,7 @@ from ..phones import NO_PHONE
 from ..recognizers import Recognizer
 from ..storage import check_output, read_manifest, writing
 from ..tokenizer import SPECIAL_TOKENS, build_tokenizer
+from .calibration import Calibration
 from .examples import Example, encode_rows, phones_in
 from .fitting import MANY_ROWS, Plan, default_schedule, fit_classifier
 from .options import PLACING, Options, read_options
@@ -92,9 +94,12 @@ def train(
         sizes = labels, len(vocabulary), width
         seed, network = options.get("seed", seed), start.model if start else None
         plan = Plan(*sizes, seed, schedule, config, network, options, checkpoints)
-        classifier, validation = _fit_and_validate(splits, examples, texts, vocabulary, plan)
+        classifier, threshold, validation = _fit_and_validate(
+            splits, examples, texts, vocabulary, plan
+        )
         origin = corpus.origin(chosen.id if chosen else None)
-        settings = Settings(labels, origin.recognizer, first.ids.shape[1] > 1, width, validation)
+        alternatives = first.ids.shape[1] > 1
+        settings = Settings(labels, origin.recognizer, alternatives, width, threshold, validation)
         if ranks.is_main():
             with writing(output, "model", asdict(settings)) as folder:
                 save_classifier(folder, classifier, tokenizer)
@@ -144,19 +149,23 @@ def _fit_and_validate(
     texts: list[str | None] | None,
     vocabulary: dict[str, int],
     plan: Plan,
-) -> tuple[SlotClassifier, dict[str, Any] | None]:
+) -> tuple[SlotClassifier, float, dict[str, Any] | None]:
+    """The calibrated classifier, its threshold, and its scores."""
     train_rows = splits["train"]
     if "validation" in splits:
         watched = encode_rows(splits["validation"], vocabulary, plan.labels)
         classifier = fit_classifier(examples, texts, plan, "Training", watched)
-        _, scores = validate(classifier, splits["validation"], vocabulary, plan.labels)
-        return classifier, _described(scores, "rows of the validation split")
+        calibration, scores = validate(classifier, splits["validation"], vocabulary, plan.labels)
+        return classifier, calibration.threshold, _described(scores, "rows of the validation split")
 
     speakers = column(train_rows, "speaker") if "speaker" in train_rows.column_names else None
     held = carve_validation([label for _, label in examples], speakers, plan.seed)
     if not held:
         logger.warning("with one row per label, none can be held out, so accuracy is not measured")
-        return fit_classifier(examples, texts, plan, "Training"), None
+        classifier = fit_classifier(examples, texts, plan, "Training")
+        calibration = Calibration(threshold_for(len(plan.labels)))
+        calibration.apply(classifier)
+        return classifier, calibration.threshold, None
     rest = sorted(set(range(len(examples))) - set(held))
     trial = fit_classifier(
         [examples[i] for i in rest],
@@ -176,7 +185,7 @@ def _fit_and_validate(
         if new_voices
         else "held-out rows, whose speakers training may have heard"
     )
-    return classifier, _described(scores, rows)
+    return classifier, calibration.threshold, _described(scores, rows)
 
 
 def _described(scores: dict[str, Any], rows: str) -> dict[str, Any] | None:

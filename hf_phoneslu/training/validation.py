@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from datasets import Dataset
 
 from ..data.arrow import read_transcripts, row_labels
 from ..evaluation.scoring import score
+from ..inference.decision import threshold_for
 from ..inference.model import IntentModel
 from ..inference.settings import Settings
 from ..models.evidence import SlotClassifier
-from ..models.inputs import encode
+from ..models.inputs import Encoded, encode
 from ..models.running import run_batches
 from ..phones import Transcript
-from .calibration import Calibration, best_factors
+from .calibration import USUAL, Calibration, best_factors, best_threshold
 
 
 def validate(
@@ -30,21 +32,26 @@ def validate(
 
     # `_none` may stand in the validation split alone.
     known = [row for row, label in enumerate(truth) if label in labels]
-    calibration = Calibration()
+    calibration = Calibration(threshold_for(len(labels)))
     if known:
         targets = [labels.index(truth[row]) for row in known]
         on_whole, on_plain = (
-            run_batches(classifier.run, [encode(view[row], vocabulary) for row in known], width)
+            _voices(classifier, [encode(view[row], vocabulary) for row in known])
             for view in (whole, plain)
         )
-        calibration = Calibration(
-            *best_factors([on_plain[:, 0]], targets, usual=[1.0]),
-            # With few rows RoBERTa is the weaker voice, so it has to earn an equal say.
-            *best_factors([on_whole[:, 0], on_whole[:, 1]], targets, usual=[0.5, 1.0]),
-        )
+        (phones,) = best_factors(on_plain[:, :1], targets, usual=(1.0,))
+        factors = best_factors(on_whole, targets, USUAL) if width else [phones, 0, 0]
+        logits = (on_whole * np.array(factors)[:, None]).sum(axis=1)
+        calibration = Calibration(best_threshold(logits, targets), phones, *factors)
     calibration.apply(classifier)
 
-    model = IntentModel(classifier.run, vocabulary, Settings(list(labels), None, True, width), None)
+    settings = Settings(list(labels), None, True, width, calibration.threshold)
+    model = IntentModel(classifier.run, vocabulary, settings, None)
     ours, stock = (score(model.predict_transcripts(view), truth) for view in (whole, plain))
     scores = {key: ours[key] for key in ("n", "accuracy", "macro_f1")}
     return calibration, scores | {f"phones_{key}": stock[key] for key in ("accuracy", "macro_f1")}
+
+
+def _voices(classifier: SlotClassifier, rows: list[Encoded]) -> np.ndarray:
+    opinions = run_batches(classifier.run, rows, classifier.evidence_width)
+    return np.array([opinion.voices for opinion in opinions], np.float64)
