@@ -1,7 +1,8 @@
 PYTHON ?= python3
+DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.package
 	$(BIN)/phoneslu demo
@@ -13,6 +14,10 @@ lint: .venv/.extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: .venv/.extras
+	$(BIN)/pip install -e ".[peers]"
+	$(BIN)/python -m benchmarks.speed $(DATA)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

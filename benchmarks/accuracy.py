@@ -24,8 +24,12 @@ DRAWS = 3
 
 
 def phoneslu(work: Path, *arguments: object) -> tuple[str, float, float]:
-    """The command's output, its seconds, and its peak memory in gigabytes."""
-    command = [sys.executable, "-m", "hf_phoneslu", *map(str, arguments)]
+    return measured(work, "-m", "hf_phoneslu", *arguments)
+
+
+def measured(work: Path, *arguments: object) -> tuple[str, float, float]:
+    """A Python process's output, its seconds, and its peak memory in gigabytes."""
+    command = [sys.executable, *map(str, arguments)]
     environment = os.environ | {"PHONESLU_CACHE": str(work / "cache"), "TQDM_DISABLE": "1"}
     start = time.perf_counter()
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:

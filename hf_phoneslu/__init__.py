@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .errors import PhonesluError
     from .evaluation.scoring import evaluate
     from .hub.pushing import push_to_hub
+    from .inference.exporting import export
     from .inference.model import IntentModel
     from .inference.pipeline import register
     from .paper.run import reproduce
@@ -21,6 +22,7 @@ __all__ = [
     "PhonesluError",
     "build_dataset",
     "evaluate",
+    "export",
     "load_recognizer",
     "pretrain",
     "push_to_hub",
@@ -35,6 +37,7 @@ _HOMES = {
     "PhonesluError": ".errors",
     "build_dataset": ".data.saving",
     "evaluate": ".evaluation.scoring",
+    "export": ".inference.exporting",
     "load_recognizer": ".recognizers",
     "pretrain": ".training.pretraining",
     "push_to_hub": ".hub.pushing",

@@ -63,6 +63,13 @@ def write_model_card(
     _write(folder, ModelCard, data, "model.md", origin, labels, **details)
 
 
+def write_exported_card(folder: Path, labels: Sequence[str], settings: Mapping[str, Any]) -> None:
+    origin, scores = Origin(settings["recognizer"]), {"validation": settings["validation"] or {}}
+    data = _model_data("Spoken-command model, in ONNX", "audio-classification", origin, scores)
+    data.library_name = "onnx"
+    _write(folder, ModelCard, data, "exported.md", origin, labels, settings=settings)
+
+
 def write_language_model_card(
     folder: Path, arch: str, origin: Origin, training: Mapping[str, Any]
 ) -> None:

@@ -1,16 +1,32 @@
 """Where networks run, and in what precision."""
 
-import torch
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import torch
 
 
-def best_device(chosen: str | int | torch.device | None = None) -> torch.device:
+def gpu(chosen: Any = None) -> "torch.device | None":
+    """None for the CPU. Where that is plain, torch is spared its second of loading."""
+    if str(chosen) == "cpu" or (chosen is None and version("torch").endswith("+cpu")):
+        return None
+    device = best_device(chosen)
+    return None if device.type == "cpu" else device
+
+
+def best_device(chosen: Any = None) -> "torch.device":
+    import torch
+
     if chosen is not None:
         return torch.device(chosen)
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def fastest_dtype(device: torch.device) -> torch.dtype:
+def fastest_dtype(device: "torch.device") -> "torch.dtype":
     """16 bits only where the hardware has them: emulated, they are slower than float32."""
+    import torch
+
     if device.type == "cuda":
         if torch.cuda.is_bf16_supported(including_emulation=False):
             return torch.bfloat16

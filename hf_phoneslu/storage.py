@@ -16,6 +16,7 @@ from .files import MANIFEST, few
 
 FORMAT_VERSIONS = {
     "model": 1,
+    "exported model": 1,
     "language model": 1,
     "text model": 1,
     "tokenizer": 1,
@@ -26,7 +27,7 @@ FORMAT_VERSIONS = {
 # File browsers leave these in any folder that they show.
 _DISPOSABLE = {".DS_Store", "Thumbs.db"}
 # Tools reformat text files in transit, so only these are held to their checksums.
-_BINARY = (".safetensors", ".parquet")
+_BINARY = (".safetensors", ".parquet", ".onnx")
 
 
 def sha256(path: Path) -> str:

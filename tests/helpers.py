@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import av
-import numpy as np
 import pytest
 
 from hf_phoneslu.demo import CLIPS
@@ -63,18 +61,6 @@ def python(*arguments, **options):
 
 def snippets(page):
     return re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-
-
-def write_audio(path, samples, codec="pcm_s16le", rate=16_000, container=None):
-    """Encode 16 kHz samples of shape (samples,) or (channels, samples)."""
-    samples = np.atleast_2d(samples).astype(np.float32)
-    layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(samples)]
-    with av.open(str(path), "w", format=container) as output:
-        stream = output.add_stream(codec, rate=rate, layout=layout)
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", layout)
-        frame.sample_rate = 16_000
-        output.mux([*stream.encode(frame), *stream.encode(None)])
-    return path
 
 
 def write_files(root, files):

@@ -8,23 +8,24 @@ import os
 import shutil
 import tarfile
 import time
-from argparse import Namespace
 from ast import literal_eval
 
 import numpy as np
 import pytest
 import torch
-from allosaurus.am.allosaurus_torch import AllosaurusTorchModel
-from allosaurus.app import Recognizer, read_am, read_audio, read_lm, read_pm
+from allosaurus.app import read_audio
 from rapidfuzz.distance import Levenshtein
 
+from benchmarks import stock_allosaurus
+from benchmarks.files import write_audio
+from benchmarks.stock_allosaurus import add_weights, stock
 from hf_phoneslu import IntentModel, PhonesluError, downloads, load_recognizer
 from hf_phoneslu.audio import load_audio
 from hf_phoneslu.phones import split_phones
 from hf_phoneslu.recognizers import allosaurus
 from hf_phoneslu.tokenizer import UNK, build_tokenizer
 
-from .helpers import SPEECH, file_handler, serving, shared_data, write_audio, write_files
+from .helpers import SPEECH, file_handler, serving, shared_data, write_files
 
 PHONES = "a i u e o ã p t k tʂʰ m n ŋ s x l".split()
 FEATURES = {
@@ -32,22 +33,6 @@ FEATURES = {
     "bank_size": 40, "low_freq": 40, "high_freq": 3800, "window_size": 0.025, "window_shift": 0.01,
     "dither": 1.0, "dtype": "float32", "use_energy": False, "cmvn": "speaker", "feature_window": 3,
 }  # fmt: skip
-
-
-def add_weights(folder):
-    """Large enough that the input still shows in the last layer, with blanks between phones."""
-    with torch.random.fork_rng(), torch.no_grad():
-        torch.manual_seed(0)
-        config = Namespace(**json.loads((folder / "am_config.json").read_text()))
-        model = AllosaurusTorchModel(config)
-        for name, weight in model.named_parameters():
-            if "bias" in name:
-                weight.zero_()
-            elif "weight_hh" not in name:
-                weight.normal_(std=4 * weight.shape[1] ** -0.5)
-        model.phone_layer.bias[0] = 2.5
-    torch.save(model.state_dict(), folder / "model.pt")
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -68,15 +53,7 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def real_shape(tmp_path_factory):
-    root = tmp_path_factory.mktemp("real")
-    with tarfile.open(shared_data("allosaurus") / "uni2005-without-weights.tar.gz") as archive:
-        archive.extractall(root, filter="data")
-    return add_weights(root / "uni2005")
-
-
-def stock(folder):
-    config = Namespace(device_id=-1, approximate=False, prior=None)
-    return Recognizer(*(read(folder, config) for read in (read_pm, read_am, read_lm)), config)
+    return stock_allosaurus.real_shape(shared_data("allosaurus"), tmp_path_factory.mktemp("real"))
 
 
 def assert_parity(folder, clips, lang):

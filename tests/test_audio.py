@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from benchmarks.files import write_audio
 from hf_phoneslu.audio import load_audio
 from hf_phoneslu.errors import ClipError
 
-from .helpers import SPEECH, write_audio
+from .helpers import SPEECH
 
 TONE = (0.5 * np.sin(2 * np.pi * 440 * np.arange(16_000) / 16_000)).astype(np.float32)
 

@@ -5,11 +5,12 @@ import zipfile
 import numpy as np
 import pytest
 
+from benchmarks.files import write_audio
 from hf_phoneslu import IntentModel, PhonesluError
 from hf_phoneslu.audio import load_audio
 from hf_phoneslu.demo import CLIPS
 
-from .helpers import ROOT, SPEECH, python, write_audio, write_files
+from .helpers import ROOT, SPEECH, python, write_files
 
 
 def test_demo_from_a_wheel_outside_the_checkout(tmp_path):

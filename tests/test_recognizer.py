@@ -13,7 +13,7 @@ from hf_phoneslu.audio import load_audio
 from hf_phoneslu.batching import length_batches
 from hf_phoneslu.demo import CLIPS
 from hf_phoneslu.devices import fastest_dtype
-from hf_phoneslu.recognizers import network
+from hf_phoneslu.recognizers import builtin, network
 from hf_phoneslu.recognizers.builtin import PACKAGE_FOLDER
 from hf_phoneslu.recognizers.ctc import pool_frames
 from hf_phoneslu.recognizers.features import log_mel, speech_chunks
@@ -25,7 +25,10 @@ from .helpers import SPEECH
 
 @pytest.fixture(scope="module")
 def recognizer():
-    return load_recognizer()
+    recognizer = load_recognizer()
+    recognizer.device = "cpu"
+    assert recognizer.clip_by_clip
+    return recognizer
 
 
 @pytest.fixture(scope="module")
@@ -96,10 +99,26 @@ def test_a_long_recording_is_transcribed_whole(recognizer, speech):
     assert long.segments[-1].end > 13.5 * len(once) / 16_000
 
 
-def test_bfloat16_hears_the_same(recognizer, speech, monkeypatch):
-    (usual,) = recognizer.recognize([speech])
-    monkeypatch.setattr(network, "fastest_dtype", lambda device: torch.bfloat16)
-    assert_alike(usual, *load_recognizer().recognize([speech]))
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_int8_graph_hears_what_torch_hears(recognizer, speech, monkeypatch, dtype):
+    monkeypatch.setattr(network, "fastest_dtype", lambda device: dtype)
+    monkeypatch.setattr(builtin, "gpu", lambda chosen: torch.device("cpu"))
+    in_torch, mels = load_recognizer(), [log_mel(speech), log_mel(speech[:5000])]
+    assert isinstance(in_torch._network, network.PhoneNetwork)
+    for (_, ours), (_, theirs) in zip(
+        recognizer._network(mels), in_torch._network(mels), strict=True
+    ):
+        assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.98
+    assert_alike(*recognizer.recognize([speech]), *in_torch.recognize([speech]))
+
+
+def test_a_transcript_is_the_same_alone_and_among_others(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    recognizer, clips = load_recognizer(), sorted(CLIPS.glob("video-0*"))
+    for clip, among in zip(clips, recognizer.transcribe(clips), strict=True):
+        (alone,) = recognizer.transcribe([clip])
+        assert alone.segments == among.segments
+        np.testing.assert_array_equal(alone.evidence, among.evidence)
 
 
 def test_emulated_bfloat16_is_never_chosen(monkeypatch):

@@ -35,13 +35,14 @@ from hf_phoneslu.recognizers.builtin import BuiltinRecognizer as Recognizer
 os.environ["PHONESLU_CACHE"] = {str(tmp_path)!r} + "/cache" + os.environ["RANK"]
 recognize = Recognizer.recognize
 def counted(self, clips):
-    os.write(1, b"x" * len(clips) + b"\\n")
+    os.write(1, os.environ["RANK"].encode() * len(clips))
     return recognize(self, clips)
 Recognizer.recognize = counted
 raise SystemExit(main(["dataset", {str(recordings)!r}, "-o", {str(tmp_path / "data")!r}]))
 """
     result = launch(write_files(tmp_path, {"run.py": script}) / "run.py")
-    assert result.stdout.splitlines() == ["xxxx", "xxxx", f"Saved {tmp_path / 'data'}: train 8"]
+    assert "".join(sorted(result.stdout[:8])) == "00001111"
+    assert result.stdout[8:] == f"Saved {tmp_path / 'data'}: train 8\n"
     shared, alone = (
         load_dataset(str(folder))["train"] for folder in (tmp_path / "data", audio_dataset)
     )

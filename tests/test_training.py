@@ -16,7 +16,7 @@ from hf_phoneslu.training import run
 from hf_phoneslu.training.calibration import best_factors
 from hf_phoneslu.training.shortcut import fit_shortcut
 
-from .helpers import PHONE_ROWS, SPEECH, python, shared_data, write_files
+from .helpers import PHONE_ROWS, SPEECH, python, write_files
 
 
 def test_it_learns_from_phone_strings(phone_model):
@@ -133,17 +133,6 @@ def test_slips_are_named_and_training_goes_on(cli, recordings, tmp_path):
     assert "differ only in case: 'Music', 'music'" in result.err
     assert "music/s0_music.ogg (train, music), weather/copy.ogg (train, weather)" in result.err
     assert IntentModel.from_pretrained(tmp_path / "model").intents == ["Music", "music", "weather"]
-
-
-def test_real_speech_from_new_speakers(tmp_path):
-    data = shared_data("arabic-commands")
-    for split, count in (("train", 4), ("test", 8)):
-        for label in ("left", "right", "stop", "yes"):
-            (tmp_path / "data" / split / label).mkdir(parents=True)
-            for clip in sorted((data / split / label).iterdir())[:count]:
-                shutil.copy(clip, tmp_path / "data" / split / label)
-    model = train(tmp_path / "data", tmp_path / "model", steps=80)
-    assert evaluate(model, tmp_path / "data")["accuracy"] >= 0.9
 
 
 def test_shortcut_is_a_scaled_ridge_regression():

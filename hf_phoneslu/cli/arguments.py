@@ -196,6 +196,7 @@ def _parser(
         "publish a model, a dataset or a reproduction on the Hugging Face Hub",
         "folder repo_id --public --with-evidence --tokenizer-only --dry-run",
     )
+    command("export", "write a model for ONNX Runtime, which needs no torch", "model -o/--output")
     predict = command("predict", "print the intent of each recording", "model --threshold --json")
     predict.add_argument("audio", metavar="AUDIO", nargs="*", help=_ARGUMENTS["audio"]["help"])
     predict.add_argument("--phones", metavar='"t a o"', help="space-separated phones, not audio")

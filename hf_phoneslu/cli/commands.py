@@ -72,6 +72,11 @@ def push(args: Namespace) -> None:
             print(f"{size:>13,}  {name}")
 
 
+def export(args: Namespace) -> None:
+    hf_phoneslu.export(**_options(args))
+    print(f"Saved {args.output}")
+
+
 def evaluate(args: Namespace) -> None:
     scores = hf_phoneslu.evaluate(args.model, args.data, split=args.split, threshold=args.threshold)
     (output.json_line if args.json else output.scores)(scores)

@@ -17,6 +17,7 @@ from ..models.inputs import encode
 from ..models.running import Forward, run_batches
 from ..phones import Transcript
 from ..recognizers import Recognizer, load_recognizer
+from ..runtime import Session
 from ..storage import copy_files, details_of, own_files, read_manifest, writing
 from ..tokenizer import check_length, read_vocabulary
 from .decision import Prediction, decide
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 
 Clips: TypeAlias = list[Any] | tuple[Audio, ...] | Generator[Audio, None, None]
 
+EXPORTED = "exported model"
+CLASSIFIER_GRAPH = "classifier.onnx"
+
+_KINDS = "model", EXPORTED
 _WINDOW_CLIPS = 256
 
 
@@ -70,25 +75,28 @@ class IntentModel:
 
     @classmethod
     def _open(cls, folder: Path, stock: "PreTrainedModel | None" = None) -> "IntentModel":
-        manifest = read_manifest(folder, "model")
-
-        from ..models.checkpoint import load_classifier, load_stock
-
+        manifest = read_manifest(folder, *_KINDS)
         with explained(f"{folder}: the model is damaged"):
             settings = Settings(**{field.name: manifest[field.name] for field in fields(Settings)})
             vocabulary = read_vocabulary(folder)
-            stock = load_stock(folder) if stock is None else stock
-            forward = load_classifier(folder, stock, settings.evidence_width).run
+            forward: Forward
+            if manifest["kind"] == EXPORTED:
+                forward = Session((folder / CLASSIFIER_GRAPH).read_bytes(), share_cores=False)
+            else:
+                from ..models.checkpoint import load_classifier, load_stock
+
+                stock = load_stock(folder) if stock is None else stock
+                forward = load_classifier(folder, stock, settings.evidence_width).run
         recognizer = load_recognizer(settings.recognizer, folder) if settings.recognizer else None
         return cls(forward, vocabulary, settings, recognizer, (folder.absolute(), manifest))
 
     def save_pretrained(self, output_dir: str | os.PathLike[str]) -> None:
         source, manifest = self._source()
         output, details = Path(output_dir).expanduser(), {"threshold": self.threshold}
-        with writing(output, "model", details_of(manifest) | details) as folder:
+        with writing(output, manifest["kind"], details_of(manifest) | details) as folder:
             copy_files(own_files(source), folder)
         if output.resolve() == source.resolve():
-            self._saved = source, read_manifest(source, "model")
+            self._saved = source, read_manifest(source, *_KINDS)
 
     def push_to_hub(self, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
         """Publish the model, by default in private, and give its address."""
@@ -99,7 +107,7 @@ class IntentModel:
             return push_to_hub(folder, repo_id, public=public, token=token)[0].url
 
     def _source(self) -> tuple[Path, dict[str, Any]]:
-        if self._saved is None or read_manifest(self._saved[0], "model") != self._saved[1]:
+        if self._saved is None or read_manifest(self._saved[0], *_KINDS) != self._saved[1]:
             raise PhonesluError("this model's folder now holds another, so its files are gone")
         return self._saved
 

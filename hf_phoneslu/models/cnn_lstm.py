@@ -68,14 +68,17 @@ class CnnLstmForSequenceClassification(CnnLstmPreTrainedModel):
 
         embedded = (embedded * real[..., None]).transpose(1, 2)
         features = torch.cat([conv(embedded) for conv in self.convolutions], 1).transpose(1, 2)
-        features = self.norm(features[real]).relu()
+        if self.training:
+            features = features.masked_scatter(real[..., None], self.norm(features[real]))
+        else:
+            features = self.norm(features.transpose(1, 2)).transpose(1, 2)
 
         # Each row starts at the left edge, so the LSTM has met no padding by its last phone.
-        lengths = real.sum(dim=1)
-        aligned = features.new_zeros(*real.shape, features.shape[1])
-        aligned[torch.arange(real.shape[1], device=real.device) < lengths[:, None]] = features
-        states, _ = self.lstm(aligned)
-        logits = self.classifier(states[torch.arange(len(states)), lengths - 1])
+        rows = torch.arange(real.shape[0], device=real.device)
+        steps = torch.arange(real.shape[1], device=real.device)
+        order = torch.where(real, steps, steps + real.shape[1]).argsort(dim=1)
+        states, _ = self.lstm(features[rows[:, None], order].relu())
+        logits = self.classifier(states[rows, real.sum(dim=1) - 1])
         loss = None if labels is None else cross_entropy(logits, labels)
         output = SequenceClassifierOutput(loss=loss, logits=logits)
         return output if return_dict else output.to_tuple()

@@ -22,13 +22,16 @@ class Opinion(NamedTuple):
 Forward: TypeAlias = Callable[[dict[str, np.ndarray]], Sequence[np.ndarray]]
 
 
+def batch_inputs(rows: Sequence[Encoded], evidence_width: int) -> dict[str, np.ndarray]:
+    return collate(rows, evidence_width) | {
+        "summary": summarize(rows, evidence_width),
+        "sounds": pad_sounds(rows, evidence_width),
+    }
+
+
 def run_batches(forward: Forward, rows: Sequence[Encoded], evidence_width: int) -> list[Opinion]:
     opinions: dict[int, Opinion] = {}
     for batch in length_batches([len(row.ids) + 2 for row in rows], _BATCH_SLOTS):
-        chosen = [rows[index] for index in batch]
-        inputs = collate(chosen, evidence_width) | {
-            "summary": summarize(chosen, evidence_width),
-            "sounds": pad_sounds(chosen, evidence_width),
-        }
+        inputs = batch_inputs([rows[index] for index in batch], evidence_width)
         opinions.update(zip(batch, map(Opinion, *forward(inputs)), strict=True))
     return [opinions[index] for index in range(len(rows))]

@@ -10,8 +10,9 @@ from typing import Any
 
 from ..audio import SAMPLE_RATE, Audio, Samples, stream_audio
 from ..batching import windows
-from ..errors import ClipError
+from ..errors import ClipError, PhonesluError
 from ..phones import Transcript
+from ..threads import map_in_threads
 from .cutting import Part, parts
 from .speech import could_be_speech
 
@@ -35,6 +36,11 @@ class Recognizer(ABC):
         """The rate to decode at, or None for each clip's own."""
         return SAMPLE_RATE
 
+    @property
+    def clip_by_clip(self) -> bool:
+        """Whether it gains nothing by batches, and can be called from several threads."""
+        return False
+
     def prepare(self, samples: Samples, rate: int) -> Samples:
         """Decoded samples, as `recognize` takes them."""
         return samples
@@ -47,6 +53,10 @@ class Recognizer(ABC):
     def save(self, folder: Path) -> None:
         """Copy into a model or dataset what `load_recognizer` needs to find there."""
 
+    def export(self, folder: Path) -> None:
+        """As `save`, with all that it needs to run offline and without torch."""
+        raise PhonesluError(f"{self.id}: only the built-in recogniser can be exported")
+
     def transcribe(
         self, clips: Iterable[Audio], sampling_rate: int | None = None, *, commands: bool = True
     ) -> Iterator[Transcript | ClipError]:
@@ -55,6 +65,13 @@ class Recognizer(ABC):
         With `commands`, a clip too long to be one command is refused, and one that cannot be
         speech has no phones. Without, a long one is recognised in parts, and keeps no evidence.
         """
+        if not self.clip_by_clip:
+            return self._transcribe(clips, sampling_rate, commands)
+        return map_in_threads(lambda c: next(self._transcribe([c], sampling_rate, commands)), clips)
+
+    def _transcribe(
+        self, clips: Iterable[Audio], sampling_rate: int | None, commands: bool
+    ) -> Iterator[Transcript | ClipError]:
         decoded = (
             (number, part)
             for number, clip in enumerate(clips)

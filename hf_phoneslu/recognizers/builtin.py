@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING
 
 from ..audio import SAMPLE_RATE, Samples
 from ..batching import length_batches
+from ..devices import gpu
 from ..errors import PhonesluError
 from ..phones import NO_PHONE, Transcript
 from .base import Recognizer
 from .ctc import no_phones, pool_frames
 from .features import FRAME_SAMPLES, log_mel, normalized, speech_chunks
+from .graph_network import GraphNetwork
 
 if TYPE_CHECKING:
     from .network import PhoneNetwork
 
 HEAD_FILE = "ipa-head-{}.safetensors"
+_GRAPH_FILE = "recognizer.onnx"  # in an exported model
 PACKAGE_FOLDER = Path(__file__).parent
 _FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
 
@@ -34,16 +37,34 @@ class BuiltinRecognizer(Recognizer):
                 "beside them nor in this release"
             )
         self._head = heads[-1]
+        self._graph = folder / _GRAPH_FILE if folder and (folder / _GRAPH_FILE).exists() else None
         self.id = "builtin:" + self._head.stem.rpartition("-")[2]
 
     @functools.cached_property
-    def _network(self) -> "PhoneNetwork":
-        from .network import PhoneNetwork
+    def _network(self) -> "GraphNetwork | PhoneNetwork":
+        if self._graph is None and (device := gpu(self.device)):
+            from .network import PhoneNetwork
 
-        return PhoneNetwork(self._head, self.device)
+            return PhoneNetwork(self._head, device)
+        return GraphNetwork(self._graph_bytes())
+
+    def _graph_bytes(self) -> bytes:
+        if self._graph:
+            return self._graph.read_bytes()
+        from .builtin_graph import build_graph
+
+        return build_graph(self._head)
+
+    @property
+    def clip_by_clip(self) -> bool:
+        return isinstance(self._network, GraphNetwork)
 
     def save(self, folder: Path) -> None:
         shutil.copyfile(self._head, folder / self._head.name)
+
+    def export(self, folder: Path) -> None:
+        self.save(folder)
+        (folder / _GRAPH_FILE).write_bytes(self._graph_bytes())
 
     def recognize(self, clips: Sequence[Samples]) -> list[Transcript]:
         network = self._network

@@ -1,4 +1,4 @@
-"""The built-in recogniser's forward pass, in torch."""
+"""The built-in recogniser's forward pass on a GPU, in torch."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,15 +7,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ..devices import best_device, fastest_dtype
+from ..devices import fastest_dtype
 from ..errors import explained
 from .head import PhoneHead
 from .whisper import Encoder, pad_mels
 
 
 class PhoneNetwork:
-    def __init__(self, head_path: Path, device: str | None = None) -> None:
-        self._device = best_device(device)
+    batch_frames = 16_000
+
+    def __init__(self, head_path: Path, device: torch.device) -> None:
+        self._device = device
         self._dtype = fastest_dtype(self._device)
         with explained(f"{head_path}: damaged"):
             self._head = PhoneHead.load(head_path).to(self._device)
@@ -23,8 +25,6 @@ class PhoneNetwork:
         self._encoder = Encoder(config.layer_groups).to(self._device, self._dtype)
         self.phones = config.phones
         self.evidence_width = config.inputs
-        # A CPU is quickest while a batch fits its cache.
-        self.batch_frames = 800 if self._device.type == "cpu" else 16_000
 
     @torch.inference_mode()
     def __call__(

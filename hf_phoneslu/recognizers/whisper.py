@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors import safe_open
 from torch.nn.functional import gelu, layer_norm
@@ -12,16 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import WhisperConfig
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
-from ..errors import explained
-
-ENCODER_ID = "openai/whisper-base"
-# Pinned, so that saved models keep their answers and a cached copy needs no network.
-ENCODER_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
-
-
-def _fetch(file_name: str) -> str:
-    with explained(f"{ENCODER_ID}: cannot fetch {file_name}, which is needed at first use"):
-        return hf_hub_download(ENCODER_ID, file_name, revision=ENCODER_REVISION)
+from .whisper_files import WEIGHT_PREFIX, fetch
 
 
 class Encoder(torch.nn.Module):
@@ -30,12 +20,12 @@ class Encoder(torch.nn.Module):
     def __init__(self, layer_groups: Sequence[Sequence[int]]) -> None:
         super().__init__()
         self.layer_groups = layer_groups
-        config = WhisperConfig.from_json_file(_fetch("config.json"))
+        config = WhisperConfig.from_json_file(fetch("config.json"))
         config._attn_implementation = "sdpa"
         with torch.device("meta"):
             self.whisper = WhisperEncoder(config)
-        with safe_open(_fetch("model.safetensors"), "pt") as file:
-            weights = {k: file.get_tensor(f"model.encoder.{k}") for k in self.whisper.state_dict()}
+        with safe_open(fetch("model.safetensors"), "pt") as file:
+            weights = {k: file.get_tensor(WEIGHT_PREFIX + k) for k in self.whisper.state_dict()}
         self.whisper.load_state_dict(weights, assign=True)
         self.eval().requires_grad_(False)
 

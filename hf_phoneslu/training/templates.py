@@ -25,8 +25,8 @@ _ROUNDS = 3
 _FOLDS = 5
 _GAINS = torch.logspace(0.5, 1.8, 27).tolist()
 _MISSED = 0.012, 0.03  # the least and the most of the left-out commands that fall past the edge
-# Clips from one sitting are more alike than tomorrow's will be, so the edge has a ceiling: outright,
-# and as a share of the usual lead.
+# Clips from one sitting are more alike than tomorrow's will be, so the edge has a ceiling:
+# outright, and as a share of the usual lead.
 _HIGHEST_EDGE, _HIGHEST_SHARE = 0.42, 0.6
 _UNMEASURED_GAIN, _UNMEASURED_EDGE = 20.0, 0.2
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from huggingface_hub import hf_hub_download
 
 from hf_phoneslu.audio import Samples, load_audio
+from hf_phoneslu.runtime import quiet_onnxruntime
 
 from . import espeak, texts
 from .inventory import from_espeak
@@ -33,6 +33,7 @@ def _made_up_ipa(rng: random.Random) -> str:
 def utterances(voice: str, rng: random.Random, count: int) -> Iterator[tuple[Samples, list[str]]]:
     path, language = VOICES[voice]
     config = json.loads(Path(hf_hub_download("rhasspy/piper-voices", path + ".json")).read_bytes())
+    onnxruntime = quiet_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     onnxruntime.set_seed(rng.getrandbits(31))

@@ -1,0 +1,102 @@
+"""Time and peak memory of each interface, as a whole process with an empty cache."""
+
+import argparse
+import random
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from hf_phoneslu.audio import load_audio
+
+from .accuracy import SETS, clips, measured, phoneslu
+from .files import write_audio
+
+# Suffix, codec and rate, and how many of every ten clips have them.
+FORMATS = {
+    ("wav", "pcm_s16le", 16_000): 4,
+    ("wav", "pcm_s24le", 48_000): 1,
+    ("flac", "flac", 16_000): 2,
+    ("mp3", "libmp3lame", 44_100): 1,
+    ("m4a", "aac", 44_100): 1,
+    ("webm", "libopus", 48_000): 1,
+}
+_SHARES = 9, 9, 2  # of `SETS`
+_LABELS = 4  # of each set
+_LISTED = "import sys, glob, hf_phoneslu; files = glob.glob(sys.argv[2] + '/*/*'); "
+_SCRIPTS = {
+    "`IntentModel.predict`": "hf_phoneslu.IntentModel.from_pretrained(sys.argv[1]).predict(files)",
+    "the pipeline": "from transformers import pipeline; hf_phoneslu.register(); "
+    "pipeline('spoken-intent', sys.argv[1])(files)",
+}
+
+
+class Recordings:
+    """A growing folder of real clips, each with faint noise of its own so that no two are equal."""
+
+    def __init__(self, data: Path, folder: Path) -> None:
+        self.folder, self._count = folder, 0
+        self._sets = []
+        for name in SETS:
+            rows = clips(data / name, "train")
+            labels = sorted({label for _, label in rows})[:_LABELS]
+            self._sets.append([row for row in rows if row[1] in labels])
+
+    def grow(self, count: int) -> None:
+        load = cache(load_audio)
+        for number in range(self._count, count):
+            rng = random.Random(number)
+            path, label = rng.choice(rng.choices(self._sets, _SHARES)[0])
+            ((suffix, codec, rate),) = rng.choices(list(FORMATS), list(FORMATS.values()))
+            clip = load(path)
+            clip = clip + np.random.default_rng(number).normal(0, clip.std() / 100, len(clip))
+            (self.folder / label).mkdir(parents=True, exist_ok=True)
+            write_audio(self.folder / label / f"{number}.{suffix}", clip, codec, rate)
+        self._count = count
+
+
+def run(data: Path, work: Path, sizes: list[int], only: list[str] | None) -> None:
+    recordings, model = Recordings(data, work / "clips"), work / "model"
+    folder = recordings.folder
+    commands: dict[str, list[object]] = {
+        "transcribe": [folder],
+        "dataset": [folder, "-o", work / "dataset"],
+        "train": [folder, "-o", work / "trained"],
+        "evaluate": [model, folder],
+        "predict": [model, folder],
+    }
+    if only != ["train"]:
+        Recordings(data, work / "few").grow(100)
+        phoneslu(work, "train", work / "few", "-o", model, "--steps", 50)
+    print("| Work | Clips | Seconds | Peak memory |\n|---|---|---|---|")
+    for size in sorted(sizes):
+        recordings.grow(size)
+        jobs = {
+            f"`{n}`": ["-m", "hf_phoneslu", n, *rest]
+            for n, rest in commands.items()
+            if n in (only or commands)
+        }
+        if size < 2:
+            jobs.pop("`train`", None)
+        if not only:
+            jobs |= {name: ["-c", _LISTED + code, model, folder] for name, code in _SCRIPTS.items()}
+        for name, arguments in jobs.items():
+            shutil.rmtree(work / "cache", ignore_errors=True)
+            _, seconds, peak = measured(work, *arguments)
+            print(f"| {name} | {size} | {seconds:.1f} | {peak:.2f} GB |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(SETS)}")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 100, 5000])
+    parser.add_argument("--only", nargs="+", metavar="COMMAND")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        run(args.data.resolve(), Path(work), args.sizes, args.only)
+
+
+if __name__ == "__main__":
+    main()
