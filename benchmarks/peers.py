@@ -1,6 +1,7 @@
 """The peers, each as a function from files to its answers, at its fastest settings."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -35,7 +36,7 @@ def faster_whisper(folder: Path) -> Work:
         # It batches the stretches of one recording, so the clips are joined.
         clips = list(map(load_audio, files))
         ends = np.cumsum([0, *map(len, clips)]) / SAMPLE_RATE
-        spans = [{"start": a, "end": b} for a, b in zip(ends, ends[1:], strict=False)]
+        spans = [{"start": a, "end": b} for a, b in pairwise(ends)]
         segments, _ = batched.transcribe(np.concatenate(clips), clip_timestamps=spans, **_DECODING)
         return [segment.text for segment in segments]
 

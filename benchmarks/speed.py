@@ -1,4 +1,4 @@
-"""phoneslu beside its peers, from file to answer, on the same clips and cores. Nothing is cached."""
+"""phoneslu beside its peers, from file to answer, on the same clips and cores, with no cache."""
 
 import argparse
 import subprocess

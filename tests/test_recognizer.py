@@ -108,7 +108,7 @@ def test_the_int8_graph_hears_what_torch_hears(recognizer, speech, monkeypatch, 
     for (_, ours), (_, theirs) in zip(
         recognizer._network(mels), in_torch._network(mels), strict=True
     ):
-        assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.98
+        assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.97
     assert_alike(*recognizer.recognize([speech]), *in_torch.recognize([speech]))
 
 

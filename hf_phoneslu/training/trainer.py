@@ -60,7 +60,8 @@ def run_trainer(
     with progress_bar(title, "step") as bar, quiet_transformers():
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(_Progress(bar, verbose))
-        trainer.train(resume_from_checkpoint=start)
+        with explained(f"{title} stopped"):
+            trainer.train(resume_from_checkpoint=start)
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
         raise PhonesluError("training diverged; lower the learning rate")
     return trainer
