@@ -27,5 +27,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.extras: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install -e ".[dev,pinyin,recipes,benchmarks]"
+	$(BIN)/pip install -e ".[app,dev,pinyin,recipes,benchmarks]"
 	touch $@ .venv/.package

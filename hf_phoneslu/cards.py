@@ -9,7 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from huggingface_hub import DatasetCard, DatasetCardData, EvalResult, ModelCard, ModelCardData
+from huggingface_hub import (
+    CardData,
+    DatasetCard,
+    DatasetCardData,
+    EvalResult,
+    ModelCard,
+    ModelCardData,
+    RepoCard,
+    SpaceCard,
+    SpaceCardData,
+)
 
 from . import __version__
 
@@ -17,6 +27,8 @@ CARD = "README.md"
 PLACE = "path/to/this/folder"  # in usage snippets, until a push puts the repo's id there
 
 _TAGS = ["phoneslu", "spoken-language-understanding", "ipa"]
+# The versions that the page is tested with.
+_SPACE: dict[str, Any] = {"sdk": "gradio", "sdk_version": "6.34.0", "python_version": "3.11"}
 _METRICS = {
     "accuracy": ("accuracy", "Accuracy"),
     "macro_f1": ("f1", "Macro-F1"),
@@ -83,6 +95,11 @@ def write_text_model_card(
 ) -> None:
     data = _model_data("Intent from written text", "text-classification", origin, {"test": test})
     _write(folder, ModelCard, data, "text_model.md", origin, labels, test=test)
+
+
+def write_space_card(folder: Path, labels: Sequence[str]) -> None:
+    data = SpaceCardData(title="Say a command", app_file="app.py", tags=_TAGS, **_SPACE)
+    _write(folder, SpaceCard, data, "space.md", Origin(), labels)
 
 
 def write_tokenizer_card(folder: Path, origin: Origin) -> None:
@@ -157,7 +174,7 @@ def _template(name: str) -> str:
 def _write(
     folder: Path,
     kind: Any,
-    data: ModelCardData | DatasetCardData,
+    data: CardData,
     template: str,
     origin: Origin,
     labels: Iterable[str] = (),
@@ -178,7 +195,7 @@ def _write(
     _save(card, folder)
 
 
-def _save(card: ModelCard | DatasetCard, folder: Path) -> None:
+def _save(card: RepoCard, folder: Path) -> None:
     if labels := card.data.get("labels"):
         card.data["labels"] = list(map(_Quoted, labels))
     card.save(folder / CARD)

@@ -51,8 +51,8 @@ class Transcript:
         names = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
         return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
-    def emptied(self) -> "Transcript":
-        return Transcript(**{k: None if v is None else v[:0] for k, v in vars(self).items()})
+    def select(self, slots: slice | np.ndarray) -> "Transcript":
+        return Transcript(**{k: None if v is None else v[slots] for k, v in vars(self).items()})
 
     def __len__(self) -> int:
         return len(self.candidates)

@@ -20,6 +20,7 @@ FORMAT_VERSIONS = {
     "language model": 1,
     "text model": 1,
     "tokenizer": 1,
+    "space": 1,
     "dataset": 1,
     "reproduction": 1,
 }

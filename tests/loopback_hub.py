@@ -11,8 +11,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import yaml
 
 TOKEN = "hf_notARealToken"
-API = re.compile(r"/api/(model|dataset)s/([^/]+/[^/]+)(?:/([a-z-]+)/([^/]+)(?:/(.*))?)?")
-FILE = re.compile(r"/(?:(dataset)s/)?([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
+API = re.compile(r"/api/(model|dataset|space)s/([^/]+/[^/]+)(?:/([a-z-]+)/([^/]+)(?:/(.*))?)?")
+FILE = re.compile(r"/(?:(dataset|space)s/)?([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Repo:
 
 
 def hub_handler(repos):
-    """`repos` maps ("model" or "dataset", id) to a `Repo`."""
+    """`repos` maps a kind of repo and its id to a `Repo`."""
     blobs = {}
 
     class Hub(BaseHTTPRequestHandler):

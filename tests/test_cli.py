@@ -19,7 +19,7 @@ def test_demo_from_a_wheel_outside_the_checkout(tmp_path):
     python("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source, check=True)
     (wheel,) = tmp_path.glob("*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
-    for pattern in ("hf_phoneslu/**/*.py", "hf_phoneslu/**/*.safetensors"):
+    for pattern in ("hf_phoneslu/**/*.py", "hf_phoneslu/**/*.safetensors", "hf_phoneslu/**/*.html"):
         assert all((tmp_path / "site" / p.relative_to(ROOT)).exists() for p in ROOT.glob(pattern))
 
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

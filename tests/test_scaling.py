@@ -87,7 +87,7 @@ def test_the_same_call_resumes(phone_table, tmp_path, monkeypatch, run, stop):
 
 def test_other_settings_do_not_take_up_a_checkpoint(phone_table, tmp_path, monkeypatch):
     options = {"max_steps": 4, "save_steps": 2}
-    with monkeypatch.context() as patch, pytest.raises(PhonesluError, match="stopped .division"):
+    with monkeypatch.context() as patch, pytest.raises(PhonesluError, match="division"):
         patch.setattr(trainer._Progress, "on_train_end", lambda *_, **__: 1 / 0)
         train(phone_table, tmp_path / "cut", training_args=options)
     for name in ("cut", "whole"):

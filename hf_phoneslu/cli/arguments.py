@@ -86,7 +86,10 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "metavar": "N",
         "help": "training steps (default: chosen from the number of rows)",
     },
-    "folder": {"metavar": "DIR", "help": "the output of train, pretrain, dataset or reproduce"},
+    "folder": {
+        "metavar": "DIR",
+        "help": "the output of train, pretrain, dataset, export or reproduce",
+    },
     "repo_id": {"metavar": "REPO_ID", "help": "such as me/my-commands"},
     "--public": {"action": "store_true", "help": "make a public repo, or push to one"},
     "--with-evidence": {
@@ -101,6 +104,10 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "metavar": "P",
         "help": "the least score that is understood (default: the one that training set)",
     },
+    "--report": {"metavar": "FILE.html", "help": "write a page that shows where and why it fails"},
+    "--with-audio": {"action": "store_true", "help": "put the worst clips' audio in the report"},
+    "--port": {"type": _whole_number(0, 65535), "default": 7860, "help": "default: 7860"},
+    "--space": {"action": "store_true", "help": "push a model with its page, as a Space"},
     "--json": {"action": "store_true", "help": "print one JSON object per line"},
 }
 
@@ -185,7 +192,11 @@ def _parser(
         "train a model on labelled recordings or phones",
         f"{reading} --speaker-pattern --arch --preset --from --text-column --seed --steps",
     )
-    command("evaluate", "score a model on labelled data", "model data --split --threshold --json")
+    command(
+        "evaluate",
+        "score a model on labelled data",
+        "model data --split --threshold --speaker-pattern --json --report --with-audio",
+    )
     command(
         "reproduce",
         "run the paper's systems, and write its tables and figures",
@@ -194,9 +205,14 @@ def _parser(
     command(
         "push",
         "publish a model, a dataset or a reproduction on the Hugging Face Hub",
-        "folder repo_id --public --with-evidence --tokenizer-only --dry-run",
+        "folder repo_id --public --with-evidence --tokenizer-only --space --dry-run",
     )
     command("export", "write a model for ONNX Runtime, which needs no torch", "model -o/--output")
+    command(
+        "app",
+        "serve a microphone page and an HTTP API, on this machine only",
+        "model --port --threshold",
+    )
     predict = command("predict", "print the intent of each recording", "model --threshold --json")
     predict.add_argument("audio", metavar="AUDIO", nargs="*", help=_ARGUMENTS["audio"]["help"])
     predict.add_argument("--phones", metavar='"t a o"', help="space-separated phones, not audio")

@@ -78,7 +78,7 @@ def export(args: Namespace) -> None:
 
 
 def evaluate(args: Namespace) -> None:
-    scores = hf_phoneslu.evaluate(args.model, args.data, split=args.split, threshold=args.threshold)
+    scores = hf_phoneslu.evaluate(**_options(args))
     (output.json_line if args.json else output.scores)(scores)
 
 
@@ -92,9 +92,15 @@ def predict(args: Namespace) -> None:
         output.prediction(file, prediction, args.json)
 
 
+def app(args: Namespace) -> None:
+    from ..app.server import serve
+
+    serve(hf_phoneslu.IntentModel.from_pretrained(args.model, threshold=args.threshold), args.port)
+
+
 def _options(args: Namespace) -> dict[str, Any]:
     """A command's flags are named as its function's parameters."""
-    given = {name: value for name, value in vars(args).items() if name != "command"}
+    given = {name: value for name, value in vars(args).items() if name not in ("command", "json")}
     return {"output_dir" if name == "output" else name: value for name, value in given.items()}
 
 

@@ -9,7 +9,9 @@ from ..cards import CARD, PLACE, Origin, write_reproduction_card, write_tokenize
 from ..errors import PhonesluError
 from ..files import MANIFEST
 from ..storage import FORMAT_VERSIONS, details_of, own_files, read_manifest, writing
+from .space import write_space
 
+_REPO_TYPES = {"dataset": "dataset", "reproduction": "dataset", "space": "space"}
 _TOKENIZER_FILES = "tokenizer.json", "tokenizer_config.json"
 _REPORT_FILES = "tables.md", "results.json", *(f"figure-{number}.png" for number in range(1, 5))
 
@@ -24,12 +26,12 @@ class Artifact:
 
     @property
     def repo_type(self) -> str:
-        return "dataset" if self.kind in ("dataset", "reproduction") else "model"
+        return _REPO_TYPES.get(self.kind, "model")
 
     @property
     def address(self) -> str:
         """Its path on the Hub."""
-        return f"{'datasets/' if self.repo_type == 'dataset' else ''}{self.repo_id}"
+        return self.repo_id if self.repo_type == "model" else f"{self.repo_type}s/{self.repo_id}"
 
     def files(self, scratch: Path, evidence: bool) -> dict[str, Path]:
         """By their names in the repo. Those that must differ from the folder's go in `scratch`."""
@@ -46,6 +48,10 @@ class Artifact:
             from ..data.saving import without_evidence
 
             return without_evidence(self.folder, target)
+        if self.kind == "space":
+            with writing(target, self.kind, {}) as folder:
+                write_space(folder, self.folder, self.manifest)
+            return target
         if self.kind not in ("tokenizer", "reproduction"):
             return self.folder
         details = details_of(self.manifest) if self.parts else {}
@@ -61,10 +67,17 @@ class Artifact:
         return target
 
 
-def artifacts(folder: Path, repo_id: str, tokenizer: bool = False) -> list[Artifact]:
+def artifacts(
+    folder: Path, repo_id: str, tokenizer: bool = False, space: bool = False
+) -> list[Artifact]:
     """One, but for a reproduction: its datasets and models take `repo_id` as their prefix."""
     if not folder.is_dir():
         raise PhonesluError(f"{folder}: no such folder")
+    if space:
+        manifest = read_manifest(folder, "model", "exported model")
+        if tokenizer or not manifest["recognizer"]:
+            raise PhonesluError(f"{folder}: a Space needs a whole model that takes audio")
+        return [Artifact(repo_id, "space", folder, manifest)]
     if tokenizer:
         manifest = read_manifest(folder, "model", "language model")
         return [Artifact(repo_id, "tokenizer", folder, manifest)]

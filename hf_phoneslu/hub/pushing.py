@@ -6,6 +6,7 @@ import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import (
     CommitOperation,
@@ -42,13 +43,15 @@ def push_to_hub(
     public: bool = False,
     with_evidence: bool = False,
     tokenizer_only: bool = False,
+    space: bool = False,
     dry_run: bool = False,
     token: str | None = None,
 ) -> list[Upload]:
     """Publish what phoneslu saved in `folder`, and no other file that lies there.
 
     Without `public`, a new repo is private and a public one is refused. A dataset's acoustic
-    evidence goes up only `with_evidence`. `dry_run` needs no token and no network.
+    evidence goes up only `with_evidence`. With `space`, a model goes up with its page.
+    `dry_run` needs no token and no network.
     """
     api = HfApi(token=token, library_name="hf-phoneslu", library_version=__version__)
     with explained(f"{repo_id}: not a repo id"):
@@ -58,7 +61,7 @@ def push_to_hub(
     if not dry_run and "/" not in repo_id:
         with explained(f"{api.endpoint}: cannot be reached, or refused the token"):
             repo_id = f"{api.whoami()['name']}/{repo_id}"
-    parts = artifacts(Path(folder).expanduser(), repo_id, tokenizer_only)
+    parts = artifacts(Path(folder).expanduser(), repo_id, tokenizer_only, space)
     if not dry_run:
         # Every repo is checked before any is made, so that a refusal changes nothing.
         for part in parts:
@@ -70,7 +73,11 @@ def push_to_hub(
         with tempfile.TemporaryDirectory() as scratch, explained(f"{url}: could not be pushed"):
             if not dry_run:
                 api.create_repo(
-                    part.repo_id, repo_type=part.repo_type, private=not public, exist_ok=True
+                    part.repo_id,
+                    repo_type=part.repo_type,
+                    private=not public,
+                    exist_ok=True,
+                    space_sdk="gradio" if space else None,
                 )
             files = part.files(Path(scratch), with_evidence)
             if not dry_run:
@@ -83,8 +90,9 @@ def _remote_files(api: HfApi, part: Artifact, public: bool) -> tuple[set[str], b
     """The files of a repo that may be pushed to, and whether it is private."""
     with explained(f"{api.endpoint}: cannot be asked about {part.repo_id}"):
         try:
-            ask = api.dataset_info if part.repo_type == "dataset" else api.model_info
-            info = ask(part.repo_id, timeout=_TIMEOUT_SECONDS)
+            info: Any = api.repo_info(
+                part.repo_id, repo_type=part.repo_type, timeout=_TIMEOUT_SECONDS
+            )
         except RepositoryNotFoundError:
             return set(), not public
     if not info.private and not public:

@@ -22,6 +22,8 @@ class Prediction:
     phones: str
     error: str | None = None
     """Why a clip of a batch could not be used."""
+    eligible: bool = field(default=False, repr=False)
+    """Whether it would be understood at a threshold of 0."""
 
     @property
     def best(self) -> str | None:
@@ -56,5 +58,6 @@ def decide(
     scores = {labels[index]: probabilities[index] for index in np.argsort(-logits, kind="stable")}
     top = next(iter(scores))
     score = next(p for label, p in scores.items() if label != NONE_LABEL)
-    understood = heard and top != NONE_LABEL and score >= threshold
-    return Prediction(top if understood else None, score, scores, phones)
+    eligible = heard and top != NONE_LABEL
+    intent = top if eligible and score >= threshold else None
+    return Prediction(intent, score, scores, phones, eligible=eligible)

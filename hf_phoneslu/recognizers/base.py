@@ -111,7 +111,7 @@ def _seconds(part: Part | ClipError) -> int:
 
 def _placed(transcript: Transcript, part: Part) -> Transcript:
     if not part.speech:
-        return transcript.emptied()
+        return transcript.select(slice(0))
     if part.whole or transcript.times is None:
         return transcript
     return replace(transcript, times=transcript.times + part.start, evidence=None)

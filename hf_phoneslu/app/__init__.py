@@ -1,0 +1,1 @@
+"""A page to speak to a model, and the same answers over HTTP."""

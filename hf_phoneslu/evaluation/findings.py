@@ -1,0 +1,100 @@
+"""What a model's answers on labelled clips show, beyond its scores."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from ..inference.decision import Prediction
+from ..labels import NONE_LABEL
+
+_Z = 1.96  # for 95%
+_GOOD = 0.9
+_FEW_CLIPS = 5
+_NEAR = 0.1  # a wrong intent with this much of the score was nearly chosen
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    label: str
+    speaker: str | None
+    digest: str | None  # of its audio
+    answer: Prediction
+
+    @property
+    def right(self) -> bool:
+        return self.answer.best == self.label
+
+    def understood(self, threshold: float) -> bool:
+        return self.answer.eligible and self.answer.score >= threshold
+
+
+@dataclass(frozen=True)
+class Tally:
+    n: int
+    accuracy: float
+    low: float
+    high: float
+    accepted: float
+
+
+def wilson(right: int, n: int) -> tuple[float, float]:
+    """The 95% interval of a share, which stays honest near 0 and 1."""
+    centre, spread = right + _Z**2 / 2, _Z * (right * (n - right) / n + _Z**2 / 4) ** 0.5
+    return max((centre - spread) / (n + _Z**2), 0), min((centre + spread) / (n + _Z**2), 1)
+
+
+def tally(cases: Sequence[Case]) -> Tally:
+    right, accepted = sum(c.right for c in cases), fmean(c.answer.intent is not None for c in cases)
+    return Tally(len(cases), right / len(cases), *wilson(right, len(cases)), accepted)
+
+
+def tallies(cases: Iterable[Case], key: Callable[[Case], str | None]) -> dict[str, Tally]:
+    """For each group, the least accurate first."""
+    groups = defaultdict(list)
+    for case in cases:
+        if name := key(case):
+            groups[name].append(case)
+    counted = {name: tally(group) for name, group in groups.items()}
+    return dict(sorted(counted.items(), key=lambda item: (item[1].accuracy, item[0])))
+
+
+def at_threshold(cases: Sequence[Case], threshold: float) -> dict[str, float | None]:
+    commands = [case for case in cases if case.label != NONE_LABEL]
+    shares = {
+        "accepted": [case.understood(threshold) for case in commands],
+        "right": [case.right for case in commands if case.understood(threshold)],
+        "false_accepted": [c.understood(threshold) for c in cases if c.label == NONE_LABEL],
+    }
+    return {"threshold": threshold} | {k: fmean(x) if x else None for k, x in shares.items()}
+
+
+def mistakes(cases: Iterable[Case]) -> list[Case]:
+    """Wrong answers that were acted on, surest first; then the commands that got no answer."""
+    wrong = (c for c in cases if c.answer.intent != (None if c.label == NONE_LABEL else c.label))
+    return sorted(wrong, key=lambda c: (c.answer.intent is None, c.right, -c.answer.score))
+
+
+def alike(commands: Iterable[Case]) -> list[tuple[str, str, int, int]]:
+    """Pairs of intents, with how often one was taken for the other, and how often nearly."""
+    taken: Counter[frozenset[str]] = Counter()
+    nearly: Counter[frozenset[str]] = Counter()
+    for case in commands:
+        scores = case.answer.scores
+        rival = next(label for label in scores if label not in (case.label, NONE_LABEL))
+        # Doubt that it is any command raises every score alike, which is no sign of likeness.
+        lead = scores[rival] - min(scores.values()) * (len(scores) > 2)
+        if case.answer.eligible and (lead > _NEAR or (not case.right and lead > _NEAR / 10)):
+            (nearly if case.right else taken)[frozenset((case.label, rival))] += 1
+    pairs = [pair for pair in {*taken, *nearly} if taken[pair] or nearly[pair] > 1]
+    rows = [(min(pair), max(pair), taken[pair], nearly[pair]) for pair in pairs]
+    return sorted(rows, key=lambda row: (-row[2], -row[3], row[0], row[1]))
+
+
+def weak(intents: dict[str, Tally]) -> dict[str, Tally]:
+    return {name: t for name, t in intents.items() if min(t.accuracy, t.accepted) < _GOOD}
+
+
+def untested(intents: dict[str, Tally], known: Iterable[str]) -> list[str]:
+    return [name for name in known if name not in intents or intents[name].n < _FEW_CLIPS]

@@ -1,0 +1,99 @@
+"""`evaluate --report`: one page that needs no other file."""
+
+import base64
+import io
+import os
+import uuid
+import wave
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..audio import SAMPLE_RATE, Audio, load_audio
+from ..errors import PhonesluError, explained
+from ..inference.model import IntentModel
+from ..labels import NONE_LABEL
+from ..pages import render
+from . import findings
+from .findings import Case
+
+_MARK = '<!doctype html>\n<meta name="generator" content="phoneslu">'
+_MISTAKES = 30
+_MATRIX_LABELS = 50
+_CURVE_POINTS = 100
+
+
+def check_report(path: Path) -> None:
+    """Call it before long work."""
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise PhonesluError(f"{path}: cannot be written, as {path.parent} is not a writable folder")
+    if path.is_file():
+        with path.open("rb") as file:
+            if _MARK.encode().startswith(file.read(len(_MARK))):
+                return
+    if path.exists():
+        raise PhonesluError(f"{path}: is not a report that phoneslu wrote; choose another name")
+
+
+def write_report(
+    path: Path,
+    model: IntentModel,
+    split: str,
+    cases: Sequence[Case],
+    scores: Mapping[str, Any],
+    clips: Mapping[str | None, Audio],
+) -> None:
+    """`clips`, by their digests, are those that may be played."""
+    commands = [case for case in cases if case.label != NONE_LABEL]
+    intents, mistakes = findings.tallies(commands, lambda c: c.label), findings.mistakes(cases)
+    worst = mistakes[:_MISTAKES]
+    thresholds = np.linspace(0, 0.999, _CURVE_POINTS).tolist()
+    listed = sorted({0.0, 0.5, 0.7, 0.9, 0.99, model.threshold})
+    page = render(
+        "evaluation/report.html",
+        split=split,
+        scores=scores,
+        threshold=model.threshold,
+        overall=findings.tally(commands) if commands else None,
+        others=len(cases) - len(commands),
+        intents=intents,
+        speakers=findings.tallies(commands, lambda case: case.speaker),
+        matrix=_matrix(commands),
+        curve=[findings.at_threshold(cases, threshold) for threshold in thresholds],
+        points=[findings.at_threshold(cases, threshold) for threshold in listed],
+        mistake_count=len(mistakes),
+        mistakes=[(c, _playable(clips[c.digest]) if c.digest in clips else None) for c in worst],
+        alike=findings.alike(commands),
+        weak=findings.weak(intents),
+        untested=findings.untested(intents, model.intents),
+    )
+    check_report(path)
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    with explained(f"{path}: could not be written"):
+        try:
+            unfinished.write_bytes(f"{_MARK}\n{page}".encode())
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def _matrix(commands: Sequence[Case]) -> dict[str, Any]:
+    counts = Counter((case.label, str(case.answer.best)) for case in commands)
+    confused = Counter(dict.fromkeys(sorted({label for pair in counts for label in pair}), 0))
+    confused.update(x for c in commands if not c.right for x in (c.label, str(c.answer.best)))
+    labels = sorted(label for label, _ in confused.most_common(_MATRIX_LABELS))
+    totals = Counter(case.label for case in commands)
+    return {"labels": labels, "counts": counts, "totals": totals, "of": len(confused)}
+
+
+def _playable(clip: Audio) -> str:
+    """As plain WAV, which every browser plays, and without the original's tags or pictures."""
+    samples, buffer = load_audio(clip), io.BytesIO()
+    samples *= 30_000 / max(float(np.abs(samples).max()), 1e-6)
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        file.writeframes(samples.astype(np.int16).tobytes())
+    return base64.b64encode(buffer.getvalue()).decode()
