@@ -51,9 +51,9 @@ class Recordings:
             path, label = rng.choice(rng.choices(self._sets, _SHARES)[0])
             ((suffix, codec, rate),) = rng.choices(list(FORMATS), list(FORMATS.values()))
             clip = load(path)
-            clip = clip + np.random.default_rng(number).normal(0, clip.std() / 100, len(clip))
+            noisy = clip + np.random.default_rng(number).normal(0, clip.std() / 100, len(clip))
             (self.folder / label).mkdir(parents=True, exist_ok=True)
-            write_audio(self.folder / label / f"{number}.{suffix}", clip, codec, rate)
+            write_audio(self.folder / label / f"{number}.{suffix}", noisy, codec, rate)
         self._count = count
 
 

@@ -71,14 +71,19 @@ def peak_products() -> float:
 
 
 def processes(exported: Path, clip: Path) -> None:
-    command = Path(sys.executable).with_name("phoneslu")
+    command = str(Path(sys.executable).with_name("phoneslu"))
     print("\n| Whole process | Seconds |\n|---|---|")
     for title, arguments in {
         '`python -c "import torch"`': [sys.executable, "-c", "import torch"],
-        "`phoneslu predict`, exported model, one clip": [command, "predict", exported, clip],
+        "`phoneslu predict`, exported model, one clip": [
+            command,
+            "predict",
+            str(exported),
+            str(clip),
+        ],
         "`phoneslu --help`": [command, "--help"],
     }.items():
-        run = partial(subprocess.run, list(map(str, arguments)), check=True, capture_output=True)
+        run = partial(subprocess.run, arguments, check=True, capture_output=True)
         print(f"| {title} | {steady(run):.2f} |")
 
 

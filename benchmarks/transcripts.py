@@ -75,11 +75,11 @@ class Parts:
         self._source, self._work = source, work
 
     def catslu(self) -> Iterator[Run]:
-        return self._seeds("CATSLU", {})
+        return self._seeds("CATSLU", SEEDS, {})
 
     def pretrained(self) -> Iterator[Run]:
         model = self._made("phones-lm", lambda out: pretrain(self._corpus("thchs30"), out))
-        return self._seeds("CATSLU, from THCHS-30", {"start_from": model})
+        return self._seeds("CATSLU, from THCHS-30", 1, {"start_from": model})
 
     def lights(self) -> Iterator[Run]:
         for track, options in TRACKS.items():
@@ -93,8 +93,8 @@ class Parts:
                 row = f"Validation, {track}, without {name}"
                 yield Run(row, 0, self._catslu, options, "validation", patches)
 
-    def _seeds(self, title: str, shared: dict[str, Any]) -> Iterator[Run]:
-        for seed in range(SEEDS):
+    def _seeds(self, title: str, count: int, shared: dict[str, Any]) -> Iterator[Run]:
+        for seed in range(count):
             for track, options in TRACKS.items():
                 yield Run(
                     f"{title}, {track}", seed, self._catslu, shared | options | {"seed": seed}

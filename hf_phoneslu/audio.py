@@ -110,7 +110,7 @@ def _array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.A
     yield _mono_frame(samples, int(sampling_rate))
 
 
-def _mono(channels: Samples) -> Samples:
+def _mono(channels: np.ndarray) -> Samples:
     """The mean of the columns. FFmpeg's own downmix drops some, and the voice may be in any."""
     if channels.shape[1] == 1:
         return channels[:, 0]

@@ -52,7 +52,7 @@ class Transcript:
         return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
     def select(self, slots: slice | np.ndarray) -> "Transcript":
-        return Transcript(**{k: None if v is None else v[slots] for k, v in vars(self).items()})
+        return Transcript(**{k: v[slots] for k, v in vars(self).items() if v is not None})
 
     def __len__(self) -> int:
         return len(self.candidates)
