@@ -95,6 +95,16 @@ def run(data: Path, work: Path) -> None:
         title = f"`{name}`, {SHOTS} clips per intent, mean of {DRAWS} draws"
         print(f"| {title} | {ours:.3f} | {peer:.3f} | | |")
 
+    from hf_phoneslu.data.saving import without_evidence
+
+    for name in SETS[:2]:
+        phoneslu(work, "dataset", data / name, "-o", work / "dataset")
+        phoneslu(
+            work, "train", without_evidence(work / "dataset", work / "bare"), "-o", work / "few"
+        )
+        bare = accuracy(work, work / "few", data / name)
+        print(f"| `{name}`, from a dataset without evidence | {bare:.3f} | | | |")
+
     stock = stock_accuracy(work, work / SETS[0], clips(data / SETS[0], "test"))
     print(f"| `{SETS[0]}`, stock `transformers` on phone strings | {stock:.3f} | | | |")
 

@@ -81,11 +81,14 @@ def _open_unnamed(path: str | os.PathLike[str]) -> BinaryIO:
 
 
 def _file_frames(stream: BinaryIO) -> Iterator[av.AudioFrame]:
-    if not stream.read(1):
+    if not (start := stream.read(12)):
         raise ValueError("the file is empty")
     stream.seek(0)
     # With no protocol allowed, a playlist cannot make FFmpeg open another file or address.
     options = {"protocol_whitelist": "none"}
+    if start.endswith(b"WAVE"):
+        # Searching plain samples for a hidden codec takes ten times as long as decoding them.
+        options["max_probe_packets"] = "1"
     with av.open(stream, "r", options=options) as container:
         if not container.streams.audio:
             raise ValueError("the file has no audio stream")

@@ -23,6 +23,13 @@ from .mfcc import Mfcc
 Frames = NDArray[np.float32]
 
 
+def _one_direction(weights: Sequence[torch.Tensor]) -> torch.nn.LSTM:
+    lstm = torch.nn.LSTM(weights[0].shape[1], weights[1].shape[1], device="meta")
+    named = zip(lstm.state_dict(), weights, strict=True)
+    lstm.load_state_dict({name: weight.detach().clone() for name, weight in named}, assign=True)
+    return lstm
+
+
 class AllosaurusNetwork:
     def __init__(self, path: Path, lang: str | None, device: str | None) -> None:
         self._path, self._lang, self._device = path, lang, best_device(device)
@@ -46,18 +53,24 @@ class AllosaurusNetwork:
         else:
             model.load_state_dict(load_file(path / "model.safetensors"))
         self._model = model.eval().to(self._device)
+        directions = [_one_direction(weights) for weights in model.blstm_layer.all_weights]
+        self._layers = list(zip(directions[::2], directions[1::2], strict=True))
         self.evidence_width = 2 * model.hidden_size
 
     @torch.inference_mode()
     def __call__(self, clips: Sequence[Frames]) -> list[tuple[Frames, Frames]]:
-        """Each clip's logits and last LSTM states, a row per frame. The longest clip goes first."""
-        if not clips:
-            return []
-        padded = torch.nn.utils.rnn.pad_sequence(list(map(torch.from_numpy, clips)), True)
-        lengths = torch.tensor([len(clip) for clip in clips])
-        (states, _), logits = self._model(padded.to(self._device), lengths, return_both=True)
-        logits, states = logits.cpu().numpy(), states.numpy()
-        return [(logits[i, : len(clip)], states[: len(clip), i]) for i, clip in enumerate(clips)]
+        """Each clip's logits and last LSTM states, a row per frame.
+
+        Packed sequences miss torch's fused LSTM, so each direction runs alone, with padding last.
+        It stays in float32, as bfloat16 changes one phone in twenty-five.
+        """
+        x = torch.nn.utils.rnn.pad_sequence(list(map(torch.from_numpy, clips))).to(self._device)
+        last = torch.tensor([len(clip) - 1 for clip in clips])
+        backwards = (last - torch.arange(len(x))[:, None]) % len(x), torch.arange(len(clips))
+        for ahead, back in self._layers:
+            x = torch.cat([ahead(x)[0], back(x[backwards])[0][backwards]], dim=2)
+        logits, states = self._model.phone_layer(x).cpu().numpy(), x.cpu().numpy()
+        return [(logits[: len(clip), i], states[: len(clip), i]) for i, clip in enumerate(clips)]
 
     def posteriors(self, logits: Frames) -> Frames:
         """Over the phones of the language."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -67,7 +68,11 @@ class Recognizer(ABC):
         """
         if not self.clip_by_clip:
             return self._transcribe(clips, sampling_rate, commands)
-        return map_in_threads(lambda c: next(self._transcribe([c], sampling_rate, commands)), clips)
+        # Clips are read ahead, and a microphone's loop may fill the same array each time.
+        copies = map(deepcopy, clips)
+        return map_in_threads(
+            lambda c: next(self._transcribe([c], sampling_rate, commands)), copies
+        )
 
     def _transcribe(
         self, clips: Iterable[Audio], sampling_rate: int | None, commands: bool

@@ -39,12 +39,15 @@ def pool_frames(
     spans = np.stack([starts, ends], axis=1)
     clear = best[:, 0] != 0
     spans[clear] = _widened(spans[clear], len(posteriors), round(_REACH_SECONDS / frame_seconds))
-    means = np.array([evidence[left:right].mean(axis=0) for left, right in spans])
+    means = np.empty((len(spans), evidence.shape[1]), np.float32)
+    for mean, (left, right) in zip(means, spans.tolist(), strict=True):
+        np.add.reduce(evidence[left:right], out=mean)
+    means /= np.diff(spans).astype(np.float32)
     return Transcript(
         candidates=np.array(symbols, dtype=object)[best],
         probabilities=np.take_along_axis(posteriors[peaks], best, axis=1),
         times=(start_seconds + spans * frame_seconds).astype(np.float32),
-        evidence=means.reshape(-1, evidence.shape[1]).astype(np.float16),
+        evidence=means.astype(np.float16),
     )
 
 

@@ -40,7 +40,11 @@ class Mfcc:
         if rate == self._rate:
             return samples
         up, down = (r // math.gcd(rate, self._rate) for r in (self._rate, rate))
-        resampled = signal.resample_poly(samples, up, down, window=_low_pass(max(up, down)))
+        taps = _low_pass(max(up, down))
+        if up == 1:  # the same sums, in a quarter of the time
+            resampled = signal.oaconvolve(samples.astype(float), taps, "same")[::down]
+        else:
+            resampled = signal.resample_poly(samples, up, down, window=taps)
         return resampled[: len(samples) * up // down].astype(np.float32)
 
     def __call__(self, samples: Samples) -> NDArray[np.float32]:
