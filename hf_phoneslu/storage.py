@@ -56,7 +56,7 @@ def _parse_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
     with explained(f"{path}: damaged"):
         manifest: dict[str, Any] = json.loads(path.read_bytes())
         if manifest["kind"] not in kinds:
-            raise PhonesluError(f"{folder}: holds a {manifest['kind']}, not a {kind}")
+            raise PhonesluError(f"{folder}: holds {_a(manifest['kind'])}, not {_a(kind)}")
         kind = manifest["kind"]
         if manifest["format_version"] > FORMAT_VERSIONS[kind]:
             raise PhonesluError(
@@ -67,6 +67,10 @@ def _parse_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
             if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
                 raise ValueError(f"it lists {name}, which lies outside the folder")
         return manifest | {"files": dict(manifest["files"])}
+
+
+def _a(kind: str) -> str:
+    return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}"
 
 
 def details_of(manifest: dict[str, Any]) -> dict[str, Any]:
