@@ -43,7 +43,6 @@ INGREDIENTS: dict[str, dict[str, dict[str, Any]]] = {
         "the unit loss": {"training.objective._UNIT_WEIGHT": 0},
         "pinyin": {"training.text.units._pinyin": lambda: list},
         "context": {"training.text.speaking._TRUST": 1e9},
-        "even clarity": {"training.text.speaking._CLARITY_SPREAD": 10},
         "hidden seams": {"training.text.speaking._STAY": 0},
     },
 }

@@ -17,7 +17,6 @@ from .text.speaking import Speaker
 _PLAIN_SHARE = 0.65
 _SPLICED_SHARE = 0.5
 _NOISE = 1.0
-_SPOKEN_NOISE = 0.0
 _SLOT_DROPOUT = 0.12
 _CANDIDATE_DROPOUT = 0.5
 _POOL_BATCHES = 8
@@ -86,7 +85,8 @@ class Variations:
         if self._speaker:
             spoken, rows = (rows[self._speaker.has_text[rows] == has] for has in (True, False))
             places, owners, units = self._speaker(rng, spoken, _SPLICED_SHARE)
-            yield from self._strings(rng, spoken, self._clear[places], owners, units, _SPOKEN_NOISE)
+            # Its pieces already hold the recogniser's own errors.
+            yield from self._strings(rng, spoken, self._clear[places], owners, units, noise=0)
         places, owners = self._slots.spliced(rng, rows, _SPLICED_SHARE)
         yield from self._strings(rng, rows, places, owners, None, _NOISE)
 

@@ -19,18 +19,16 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 
 class Peers:
-    """For each item, the `members` that have the same keys, in the order of their `rank`."""
+    """For each item, the `members` that have the same keys."""
 
-    def __init__(
-        self, *keys: Ints, members: np.ndarray | None = None, rank: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, *keys: Ints, members: np.ndarray | None = None) -> None:
         self.group = np.zeros(len(keys[0]), np.int64)
         for key in keys:
             self.group = np.unique(
                 self.group * (key.max(initial=0) + 1) + key, return_inverse=True
             )[1]
         items = np.arange(len(self.group)) if members is None else np.flatnonzero(members)
-        self._items = items[np.lexsort((items if rank is None else rank[items], self.group[items]))]
+        self._items = items[self.group[items].argsort(kind="stable")]
         sizes = np.bincount(self.group[items], minlength=self.group.max(initial=0) + 1)
         self.count, self._first = sizes[self.group], (np.cumsum(sizes) - sizes)[self.group]
 

@@ -23,7 +23,6 @@ _NEVER = -1e9
 class Alignment:
     runs: Ints  # for each place of the text, how many phones it gave
     aligned: np.ndarray  # for each row; one with far too many phones for its text is not
-    clarity: np.ndarray  # for each row, how well the text explains the phones
 
 
 def align(rng: Generator, text: Sequences, phones: Sequences, has_text: np.ndarray) -> Alignment:
@@ -31,9 +30,9 @@ def align(rng: Generator, text: Sequences, phones: Sequences, has_text: np.ndarr
     longest = max(4, math.ceil(3 * ratio))
     aligned = has_text & (phones.lengths > 0) & (phones.lengths <= longest * text.lengths)
     rows = np.flatnonzero(aligned)
-    runs, clarity = np.zeros(len(text.symbols), np.int64), np.zeros(len(aligned))
+    runs = np.zeros(len(text.symbols), np.int64)
     if not len(rows):
-        return Alignment(runs, aligned, clarity)
+        return Alignment(runs, aligned)
 
     usual = poisson.pmf(np.arange(longest + 1), ratio) + 1e-9
     lengths = np.log(np.tile(usual, (text.symbols.max() + 1, 1)))
@@ -44,12 +43,11 @@ def align(rng: Generator, text: Sequences, phones: Sequences, has_text: np.ndarr
     for number in range(_SAMPLED_ROUNDS + _BEST_ROUNDS):
         for batch in batches:
             chance = rng if number < _SAMPLED_ROUNDS else None
-            found, score = _paths(chance, text, phones, batch, lengths, sounds)
-            runs[text.places(batch)[0]], clarity[batch] = found, score / text.lengths[batch]
+            runs[text.places(batch)[0]] = _paths(chance, text, phones, batch, lengths, sounds)
         places, heard = text.places(rows)[0], phones.symbols[phones.places(rows)[0]]
         lengths = _lengths(text.symbols[places], runs[places], len(lengths), usual)
         sounds = _sounds(text.symbols[places], runs[places], heard, sounds.shape)
-    return Alignment(runs, aligned, clarity)
+    return Alignment(runs, aligned)
 
 
 def _lengths(units: Ints, runs: Ints, unit_count: int, usual: np.ndarray) -> np.ndarray:
@@ -85,8 +83,8 @@ def _paths(
     rows: Ints,
     lengths: np.ndarray,
     sounds: np.ndarray,
-) -> tuple[Ints, np.ndarray]:
-    """The runs of a sampled alignment of each row, or without `rng` of the best, and its score."""
+) -> Ints:
+    """The runs of a sampled alignment of each row, or without `rng` of the best."""
     (units, real), (heard, _) = _padded(text, rows), _padded(phones, rows, extra=1)
     # scores[row, t] is that of the units so far having given the first t phones.
     scores = np.full(heard.shape, _NEVER, np.float32)
@@ -115,4 +113,4 @@ def _paths(
     runs = np.zeros(units.shape, np.int64)
     for index in reversed(range(len(choices))):
         runs[:, index] = choices[index][every, ends - runs.sum(axis=1)]
-    return runs[real], scores[every, ends]
+    return runs[real]

@@ -15,7 +15,6 @@ UNIT_CLASSES = 256  # rarer units share the last
 UNIT_TARGETS = 3  # a phone's own unit, the one before and the one after
 
 _TRUST = 16  # with this many hearings in the same context, half the draws come from them
-_CLARITY_SPREAD = 0.2
 _STAY = 0.2
 
 
@@ -37,21 +36,21 @@ class Speaker:
         unit, left, right = text.symbols, text.neighbour(-1), text.neighbour(1)
         self._targets = np.stack([unit, left, right], axis=1).clip(max=UNIT_CLASSES - 1)
         self._banks = [
-            Peers(unit, *context, members=self._heard, rank=alignment.clarity[text.row])
+            Peers(unit, *context, members=self._heard)
             for context in ([], [left], [right], [left, right])
         ]
 
     def __call__(self, rng: Generator, rows: Ints, spliced: float) -> tuple[Ints, Ints, Ints]:
         """Places among the real phones, each one's index in `rows`, and the units it stands for."""
         places, owners = self._text.spliced(rng, rows, spliced)
-        sources = self._follow(rng, places, self._draw(rng, places, rng.random(len(rows))[owners]))
+        sources = self._follow(rng, places, self._draw(rng, places))
         runs = self._runs[sources]
         units = np.repeat(self._targets[places], runs, axis=0)
         return ranges(self._starts[sources], runs), np.repeat(owners, runs), units
 
-    def _draw(self, rng: Generator, places: Ints, clarity: np.ndarray) -> Ints:
-        """A real utterance is clear or muffled throughout, so its pieces are of like clarity."""
-        quantiles = np.abs((rng.normal(clarity, _CLARITY_SPREAD) + 1) % 2 - 1)
+    def _draw(self, rng: Generator, places: Ints) -> Ints:
+        """Another hearing of each unit, between the same neighbours if there are enough such."""
+        quantiles = rng.random(len(places))
         sources = self._banks[0].at(places, quantiles)
         left = rng.random(len(places)) < 0.5
         for bank, allowed in zip(self._banks[1:], (left, ~left, True), strict=True):
