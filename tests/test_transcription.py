@@ -47,11 +47,11 @@ def test_cache_goes_by_content_and_recognizer(recordings, tmp_path, transcribe):
 
 def test_a_damaged_cache_file_is_redone(recordings, tmp_path, transcribe):
     transcribe(recordings)
-    (path,) = (tmp_path / "cache").rglob("*.arrow")
+    path, _ = (tmp_path / "cache").rglob("*.arrow")
     cut = path.read_bytes()[:1000]
     path.unlink()
     path.write_bytes(cut)
-    assert transcribe(recordings)[1] == 8
+    assert transcribe(recordings)[1] == 4
 
 
 def test_arrow_keeps_the_whole_transcript(recordings, transcribe):
