@@ -1,13 +1,14 @@
 """The IPA tokenizer: one token per space-separated phone."""
 
-import os
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-
-from tokenizers import Tokenizer, normalizers, pre_tokenizers, processors
-from tokenizers.models import WordLevel
+from typing import TYPE_CHECKING
 
 from .errors import PhonesluError
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 # In RoBERTa's order.
 SPECIAL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
@@ -25,14 +26,16 @@ def check_length(name: str, phones: int) -> None:
 
 
 def read_vocabulary(folder: Path) -> dict[str, int]:
-    return Tokenizer.from_file(os.fspath(folder / "tokenizer.json")).get_vocab()
+    return json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
 
 
-def build_tokenizer(phones: Iterable[str], known: Mapping[str, int] | None = None) -> Tokenizer:
+def build_tokenizer(phones: Iterable[str], known: Mapping[str, int] | None = None) -> "Tokenizer":
     """The tokens of a `known` vocabulary keep their ids."""
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
     first = sorted(known, key=known.__getitem__) if known else SPECIAL_TOKENS
     tokens = [*first, *sorted(set(phones) - {*first, ""})]
-    tokenizer = Tokenizer(WordLevel({token: i for i, token in enumerate(tokens)}, "<unk>"))
+    tokenizer = Tokenizer(models.WordLevel({token: i for i, token in enumerate(tokens)}, "<unk>"))
     tokenizer.normalizer = normalizers.NFC()
     # `Whitespace` would also split at marks that belong to a phone, as in `ə˞` and `ts'`.
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()

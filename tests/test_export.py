@@ -40,7 +40,7 @@ def test_it_needs_no_torch_no_network_and_no_cache(exported, tmp_path):
 import os, sys
 from hf_phoneslu.cli import main
 main(["predict", *sys.argv[1:], "--json"])
-assert not {"torch", "transformers", "huggingface_hub"} & set(sys.modules)
+assert not {"torch", "transformers", "tokenizers", "huggingface_hub", "scipy"} & set(sys.modules)
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """
     environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"], "HF_HUB_OFFLINE": "1"}
