@@ -1,10 +1,29 @@
 """Where networks run, and in what precision."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import torch
+
+_THREAD_SETTING = threading.Lock()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For work too small to share: torch's other threads would spin on, against the next clip."""
+    import torch
+
+    with _THREAD_SETTING:
+        usual = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
 
 
 def gpu(chosen: Any = None) -> "torch.device | None":

@@ -79,6 +79,7 @@ def test_logits_and_phones_are_the_stock_packages(tiny, tmp_path, lang):
         write_audio(tmp_path / f"{rate}.wav", speech[cut:], rate=rate)
         for rate, cut in [(8000, 3000), (16_000, 0), (32_000, 9000)]
     ]
+    clips.append(write_audio(tmp_path / "padded.wav", np.pad(speech, 4000)))
     phones = assert_parity(tiny, clips, lang)
     assert set() < phones <= {"a", "t", "m"} if lang == "few" else len(phones) > 8
 

@@ -1,10 +1,13 @@
 """The way in for what a phone string cannot say: alternatives, and acoustic evidence."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import torch
 from torch import nn
 from transformers import PreTrainedModel
 
+from ..devices import one_thread
 from .inputs import SUMMARY_PARTS
 from .running import FAMILIAR
 from .templates import Templates
@@ -85,7 +88,8 @@ class SlotClassifier(nn.Module):
     def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         """The `Forward` of `models.running`, on the CPU: this is too small to gain by a GPU."""
         tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
-        return [output.numpy() for output in self.opinions(**tensors)]
+        with one_thread() if len(inputs["ids"]) == 1 else nullcontext():
+            return [output.numpy() for output in self.opinions(**tensors)]
 
     def opinions(
         self, summary: torch.Tensor, sounds: torch.Tensor, **slots: torch.Tensor

@@ -43,6 +43,8 @@ class Mfcc:
         taps = _low_pass(max(up, down))
         if up == 1:  # the same sums, in a quarter of the time
             resampled = signal.oaconvolve(samples.astype(float), taps, "same")[::down]
+            # Digital silence must stay zero: the log of rounding errors is another feature.
+            resampled[np.abs(resampled) < 1e-14] = 0
         else:
             resampled = signal.resample_poly(samples, up, down, window=taps)
         return resampled[: len(samples) * up // down].astype(np.float32)
@@ -72,5 +74,7 @@ def _mel(hertz: np.ndarray) -> np.ndarray:
 
 @functools.lru_cache(maxsize=8)
 def _low_pass(factor: int) -> NDArray[np.float64]:
-    taps = 2 * _ZEROS * factor + 1
-    return signal.firwin(taps, _ROLLOFF / factor, window=("kaiser", _BETA), scale=False)
+    count = 2 * _ZEROS * factor + 1
+    taps = signal.firwin(count, _ROLLOFF / factor, window=("kaiser", _BETA), scale=False)
+    taps[[0, -1]] = 0  # as in resampy, which shows beside digital silence
+    return taps
