@@ -27,8 +27,8 @@ _SHARES = 9, 9, 2  # of `SETS`
 _LABELS = 4  # of each set
 _LISTED = "import sys, glob, hf_phoneslu; files = glob.glob(sys.argv[2] + '/*/*'); "
 _SCRIPTS = {
-    "`IntentModel.predict`": "hf_phoneslu.IntentModel.from_pretrained(sys.argv[1]).predict(files)",
-    "the pipeline": "from transformers import pipeline; hf_phoneslu.register(); "
+    "python": "hf_phoneslu.IntentModel.from_pretrained(sys.argv[1]).predict(files)",
+    "pipeline": "from transformers import pipeline; hf_phoneslu.register(); "
     "pipeline('spoken-intent', sys.argv[1])(files)",
 }
 
@@ -57,45 +57,39 @@ class Recordings:
         self._count = count
 
 
-def run(data: Path, work: Path, sizes: list[int], only: list[str] | None) -> None:
+def run(data: Path, work: Path, sizes: list[int], jobs: list[str]) -> None:
     recordings, model = Recordings(data, work / "clips"), work / "model"
-    folder = recordings.folder
-    commands: dict[str, list[object]] = {
-        "transcribe": [folder],
-        "dataset": [folder, "-o", work / "dataset"],
-        "train": [folder, "-o", work / "trained"],
-        "evaluate": [model, folder],
-        "predict": [model, folder],
-    }
-    if only != ["train"]:
+    if {"evaluate", "predict", *_SCRIPTS} & set(jobs):
         Recordings(data, work / "few").grow(100)
         phoneslu(work, "train", work / "few", "-o", model, "--steps", 50)
     print("| Work | Clips | Seconds | Peak memory |\n|---|---|---|---|")
     for size in sorted(sizes):
         recordings.grow(size)
-        jobs = {
-            f"`{n}`": ["-m", "hf_phoneslu", n, *rest]
-            for n, rest in commands.items()
-            if n in (only or commands)
-        }
-        if size < 2:
-            jobs.pop("`train`", None)
-        if not only:
-            jobs |= {name: ["-c", _LISTED + code, model, folder] for name, code in _SCRIPTS.items()}
-        for name, arguments in jobs.items():
+        for job in jobs:
+            if job == "train" and size < 2:
+                continue
             shutil.rmtree(work / "cache", ignore_errors=True)
-            _, seconds, peak = measured(work, *arguments)
-            print(f"| {name} | {size} | {seconds:.1f} | {peak:.2f} GB |", flush=True)
+            _, seconds, peak = measured(work, *_arguments(job, model, recordings.folder))
+            print(f"| {job} | {size} | {seconds:.1f} | {peak:.2f} GB |", flush=True)
+
+
+def _arguments(job: str, model: Path, folder: Path) -> list[object]:
+    if job in _SCRIPTS:
+        return ["-c", _LISTED + _SCRIPTS[job], model, folder]
+    if job in ("dataset", "train"):
+        return ["-m", "hf_phoneslu", job, folder, "-o", folder.with_name(job)]
+    return ["-m", "hf_phoneslu", job, *[model] * (job != "transcribe"), folder]
 
 
 def main() -> None:
+    jobs = ["transcribe", "dataset", "train", "evaluate", "predict", *_SCRIPTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(SETS)}")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 100, 5000])
-    parser.add_argument("--only", nargs="+", metavar="COMMAND")
+    parser.add_argument("--jobs", nargs="+", choices=jobs, default=jobs)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        run(args.data.resolve(), Path(work), args.sizes, args.only)
+        run(args.data.resolve(), Path(work), args.sizes, args.jobs)
 
 
 if __name__ == "__main__":
