@@ -20,7 +20,7 @@ FORMATS = {
     ("wav", "pcm_s24le", 48_000): 1,
     ("flac", "flac", 16_000): 2,
     ("mp3", "libmp3lame", 44_100): 1,
-    ("m4a", "aac", 44_100): 1,
+    ("m4a", "aac", 16_000): 1,
     ("webm", "libopus", 48_000): 1,
 }
 _SHARES = 9, 9, 2  # of `SETS`
