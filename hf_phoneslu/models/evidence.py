@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 from ..devices import one_thread
 from .inputs import SUMMARY_PARTS
 from .running import FAMILIAR
-from .templates import Templates
+from .templates import Templates, has_evidence
 
 _CHANNEL_DROPOUT = 0.3
 _SHIFT = 0.3
@@ -44,18 +44,13 @@ class EvidenceLayers(nn.Module):
             kept = nn.functional.dropout(torch.ones_like(per_clip), _CHANNEL_DROPOUT)
             standard = torch.addcmul(torch.randn_like(per_clip) * _SHIFT, standard, kept)
         projected = nn.functional.linear(standard, self.projection) * len(self.mean) ** -0.5
-        return projected * _present(evidence)
+        return projected * has_evidence(evidence)
 
     def voices(self, logits: torch.Tensor, summary: torch.Tensor) -> list[torch.Tensor]:
         """RoBERTa's calibrated logits, and the shortcut's."""
         shortcut = nn.functional.linear(summary, self.shortcut_weight, self.shortcut_bias)
-        present = _present(summary)
+        present = has_evidence(summary)
         return [torch.where(present, logits * self.gain, logits), shortcut * present]
-
-
-def _present(features: torch.Tensor) -> torch.Tensor:
-    """Missing evidence arrives as zeros, and must leave the stock model's answer as it is."""
-    return features[..., :8].ne(0).any(dim=-1, keepdim=True)
 
 
 class SlotClassifier(nn.Module):

@@ -16,6 +16,11 @@ _RIVALS = 4
 _RIVALS_WEIGHT = 0.7
 
 
+def has_evidence(features: torch.Tensor) -> torch.Tensor:
+    """Missing evidence arrives as zeros, and must leave the stock model's answer as it is."""
+    return features[..., :8].ne(0).any(dim=-1, keepdim=True)
+
+
 def lead(likeness: torch.Tensor) -> torch.Tensor:
     """Likeness less most of the runners-up's, which noise lowers too and other speech does not."""
     rivals = pad(likeness, (0, _RIVALS)).topk(_RIVALS + 1).values[:, 1:]
@@ -44,7 +49,7 @@ class Templates(Space):
 
     def likeness(self, sounds: torch.Tensor) -> torch.Tensor:
         """(clips, labels), up to 1 where the clip has the label's sounds and no others."""
-        real = sounds[..., :8].ne(0).any(dim=-1, keepdim=True)
+        real = has_evidence(sounds)
         cosines = torch.einsum("csw,lkw->cslk", self(sounds) * real, self.states)
         expected = cosines.amax(dim=3).sum(dim=1) / real.sum(dim=1).clamp(min=1)
         present = torch.where(real[..., None], cosines, -1).amax(dim=1)
@@ -52,6 +57,6 @@ class Templates(Space):
 
     def judge(self, sounds: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Logits, and for each label the log odds that the clip is near enough to it."""
-        likeness, heard = self.likeness(sounds), sounds[:, 0, :8].ne(0).any(dim=-1, keepdim=True)
+        likeness, heard = self.likeness(sounds), has_evidence(sounds[:, 0])
         nearness = (lead(likeness) / self.edges - 1) / _SOFTNESS
         return likeness * self.gain * heard, torch.where(heard, nearness, FAMILIAR)

@@ -11,6 +11,15 @@ _PENALTY = 0.3  # for each feature
 _SCALES = torch.logspace(0.5, 1.6, 23).tolist()
 
 
+def best_scale(left_out: torch.Tensor, labels: torch.Tensor, scales: list[float]) -> float:
+    """The factor that makes the best logits of the scores of left-out rows."""
+    # Smoothing keeps the scale finite where no left-out row is wrong.
+    smoothing = 1 / (len(labels) + 2)
+    return min(
+        scales, key=lambda s: cross_entropy(s * left_out, labels, label_smoothing=smoothing).item()
+    )
+
+
 def fit_shortcut(
     summaries: torch.Tensor, labels: torch.Tensor, label_count: int
 ) -> tuple[torch.Tensor, torch.Tensor]:
@@ -32,10 +41,5 @@ def fit_shortcut(
     )
     leverage = torch.cat([columns.square().sum(dim=0) for columns in solved])[:, None]
     left_out = (features @ weight - leverage * targets) / (1 - leverage)
-    # Smoothing keeps the scale finite where no left-out row is wrong.
-    smoothing = 1 / (len(labels) + 2)
-    scale = min(
-        _SCALES, key=lambda s: cross_entropy(s * left_out, labels, label_smoothing=smoothing).item()
-    )
-    weight = scale * weight.T / deviation
+    weight = best_scale(left_out, labels, _SCALES) * weight.T / deviation
     return weight.contiguous(), -weight @ mean

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy, normalize, one_hot
+from torch.nn.functional import normalize, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
 from ..errors import PhonesluError
@@ -15,6 +15,7 @@ from ..models.inputs import sounds_of
 from ..models.templates import Space, Templates, lead
 from ..tokenizer import MASK
 from .examples import Example
+from .shortcut import best_scale
 
 Clips: TypeAlias = list[torch.Tensor]  # the sounds of each clip of one label
 
@@ -40,10 +41,7 @@ def fit_templates(examples: Sequence[Example], is_intent: Sequence[bool]) -> Tem
     intents = torch.tensor(is_intent)
     if not intents[labels].any():
         return templates
-    smoothing = 1 / (len(labels) + 2)
-    gain = min(
-        _GAINS, key=lambda g: cross_entropy(g * likeness, labels, label_smoothing=smoothing).item()
-    )
+    gain = best_scale(likeness, labels, _GAINS)
     commands = intents[labels]
     edges = _edges(lead(likeness[commands]), labels[commands], intents)
     return replace(templates, gain=torch.tensor(gain), edges=edges)
