@@ -14,6 +14,7 @@ lint: .venv/.extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.extras
 	$(BIN)/pip install -e ".[peers]"
@@ -27,5 +28,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.extras: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install -e ".[app,dev,pinyin,recipes,benchmarks]"
+	$(BIN)/pip install -e ".[app,dev,paper,pinyin,recipes,benchmarks]"
 	touch $@ .venv/.package

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from hf_phoneslu.audio import SAMPLE_RATE, Samples
+from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples
 
 _TALKERS = 6
 _BABBLE_DECIBELS = 15

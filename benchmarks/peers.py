@@ -11,10 +11,10 @@ from ctranslate2.converters import TransformersConverter
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
-from hf_phoneslu.audio import SAMPLE_RATE, load_audio
-from hf_phoneslu.batching import length_batches
-from hf_phoneslu.recognizers.whisper_files import ENCODER_ID, ENCODER_REVISION
-from hf_phoneslu.threads import cores
+from hf_phoneslu._support.batching import length_batches
+from hf_phoneslu._support.threads import cores
+from hf_phoneslu.audio.decoding import SAMPLE_RATE, load_audio
+from hf_phoneslu.recognizers.builtin.whisper_files import ENCODER_ID, ENCODER_REVISION
 
 Work: TypeAlias = Callable[[Sequence[Path]], Sequence[object]]
 

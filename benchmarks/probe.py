@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from hf_phoneslu.audio import load_audio
-from hf_phoneslu.recognizers.features import log_mel, normalized, speech_span
-from hf_phoneslu.recognizers.whisper import Encoder, pad_mels
+from hf_phoneslu.audio.decoding import load_audio
+from hf_phoneslu.recognizers.builtin.features import log_mel, normalized, speech_span
+from hf_phoneslu.recognizers.builtin.whisper import Encoder, pad_mels
 
 Clips = Sequence[tuple[str, str]]  # each clip's path and label
 

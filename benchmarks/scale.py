@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hf_phoneslu.audio import load_audio
+from hf_phoneslu.audio.decoding import load_audio
 
 from .accuracy import SETS, clips, measured, phoneslu
 from .files import write_audio

@@ -15,14 +15,14 @@ import torch
 from rapidfuzz.distance import Levenshtein
 
 from hf_phoneslu import IntentModel, export, load_recognizer, train
-from hf_phoneslu.audio import SAMPLE_RATE, load_audio
-from hf_phoneslu.devices import fastest_dtype
-from hf_phoneslu.files import clips_under
-from hf_phoneslu.phones import Transcript, split_phones
-from hf_phoneslu.recognizers.features import FRAME_SAMPLES, speech_chunks
-from hf_phoneslu.recognizers.graph import Graph
-from hf_phoneslu.runtime import Session
-from hf_phoneslu.threads import cores, map_in_threads
+from hf_phoneslu._support.devices import fastest_dtype
+from hf_phoneslu._support.onnx_graph import Graph
+from hf_phoneslu._support.onnx_session import Session
+from hf_phoneslu._support.threads import cores, map_in_threads
+from hf_phoneslu.audio.decoding import SAMPLE_RATE, load_audio
+from hf_phoneslu.audio.files import clips_under
+from hf_phoneslu.recognizers.builtin.features import FRAME_SAMPLES, speech_chunks
+from hf_phoneslu.transcript import Transcript, split_phones
 
 from . import peers
 from .files import write_audio

@@ -10,9 +10,9 @@ import numpy as np
 from datasets import Dataset
 
 from hf_phoneslu import IntentModel, train
-from hf_phoneslu.audio import SAMPLE_RATE, Samples, load_audio
-from hf_phoneslu.files import clips_under
-from hf_phoneslu.inference.decision import Prediction
+from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples, load_audio
+from hf_phoneslu.audio.files import clips_under
+from hf_phoneslu.scoring.decision import Prediction
 
 from .accuracy import DRAWS, SHOTS, clips, draw
 from .conditions import babble, reverberation, telephone

@@ -1,5 +1,6 @@
 """What the builders share."""
 
+import csv
 import hashlib
 import json
 import os
@@ -11,8 +12,8 @@ from typing import Any, TypeAlias
 
 import datasets
 
-from hf_phoneslu.errors import PhonesluError, explained
-from hf_phoneslu.quiet import quiet_datasets
+from hf_phoneslu._support.progress import quiet_datasets
+from hf_phoneslu.errors import MALFORMED, PhonesluError, explained
 
 Row: TypeAlias = dict[str, str]
 Splits: TypeAlias = dict[str, list[Row]]
@@ -30,7 +31,9 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         path = None if source is None else Path(source).expanduser().absolute()
         if path and not path.exists():
             raise PhonesluError(f"{source}: no such file or folder")
-        with explained(f"{source}: not in the corpus's own layout"):
+        with explained(
+            f"{source}: not in the corpus's own layout", OSError, SyntaxError, csv.Error, *MALFORMED
+        ):
             self._splits = {split: rows for split, rows in self._read(path).items() if rows}
         if not self._splits:
             raise PhonesluError(f"{source}: holds no usable utterance")

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from hf_phoneslu.audio import load_audio
+from hf_phoneslu.audio.decoding import load_audio
 from hf_phoneslu.errors import ClipError, PhonesluError, explained
 from hf_phoneslu.recognizers.base import MAX_COMMAND_SECONDS
 

@@ -5,10 +5,10 @@ import csv
 import logging
 from pathlib import Path, PurePosixPath
 
-from hf_phoneslu.downloads import cache_folder, download
+from hf_phoneslu.artifacts.downloads import cache_folder, download
+from hf_phoneslu.artifacts.folders import sha256
 from hf_phoneslu.errors import PhonesluError
-from hf_phoneslu.recognizers.allosaurus import PUBLISHED_ID
-from hf_phoneslu.storage import sha256
+from hf_phoneslu.recognizers.allosaurus.recognizer import PUBLISHED_ID
 
 from .base import Row
 
@@ -55,9 +55,8 @@ def released_file(name: str, source: Path | None) -> Path:
     """One of `CHECKSUMS`. `source` may be the repository's root, or any folder on the way down."""
     if source is None:
         path = cache_folder() / "paper" / COMMIT / name
-        if not path.is_file() or sha256(path) != CHECKSUMS[name]:
-            advice = f"get a copy of github.com/{REPOSITORY} and give its folder as --source"
-            download(f"{URL}/{name}", path, advice, CHECKSUMS[name])
+        advice = f"get a copy of github.com/{REPOSITORY} and give its folder as --source"
+        download(f"{URL}/{name}", CHECKSUMS[name], path, advice)
         return path
     parts = PurePosixPath(name).parts
     places = [source.joinpath(*parts[depth:]) for depth in range(len(parts))]

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from hf_phoneslu.audio.files import entries
 from hf_phoneslu.errors import explained
-from hf_phoneslu.files import entries
 
 from .base import CorpusBuilder, Row, Splits
 from .released import read_table, transcript

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .data.saving import build_dataset
+    from .api.datasets import build_dataset
+    from .api.publishing import push_to_hub
     from .errors import PhonesluError
     from .evaluation.scoring import evaluate
-    from .hub.pushing import push_to_hub
     from .inference.exporting import export
     from .inference.model import IntentModel
     from .inference.pipeline import register
@@ -35,12 +35,12 @@ __all__ = [
 _HOMES = {
     "IntentModel": ".inference.model",
     "PhonesluError": ".errors",
-    "build_dataset": ".data.saving",
+    "build_dataset": ".api.datasets",
     "evaluate": ".evaluation.scoring",
     "export": ".inference.exporting",
     "load_recognizer": ".recognizers",
     "pretrain": ".training.pretraining",
-    "push_to_hub": ".hub.pushing",
+    "push_to_hub": ".api.publishing",
     "register": ".inference.pipeline",
     "reproduce": ".paper.run",
     "train": ".training.run",

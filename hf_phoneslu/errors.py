@@ -1,7 +1,10 @@
 """The errors that users can mend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+# What reading a file of the wrong form raises.
+MALFORMED = ValueError, LookupError, TypeError, AttributeError
 
 
 class PhonesluError(Exception):
@@ -21,12 +24,23 @@ class ClipError(PhonesluError):
 
 
 @contextmanager
-def explained(what: str) -> Iterator[None]:
-    """Turn a library's failure to fetch or parse something into one line that opens with `what`."""
+def explained(what: str, *kinds: type[Exception]) -> Iterator[None]:
+    """Turn these failures into one line that opens with `what`. Any other is a bug, and shows."""
     try:
         yield
     except PhonesluError:
         raise
-    except Exception as error:
+    except kinds as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise PhonesluError(f"{what} ({cause})") from error
+
+
+def missing_extra(feature: str, extra: str, error: ImportError) -> PhonesluError:
+    return PhonesluError(f'{feature} needs the extra "{extra}": pip install ".[{extra}]" ({error})')
+
+
+def few(names: Iterable[str], limit: int = 5) -> str:
+    """The first names, and how many more there are."""
+    listed = list(names)
+    more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + more

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .errors import PhonesluError
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
+
+TOKENIZER_FILE = "tokenizer.json"
 
 # In RoBERTa's order.
 SPECIAL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
@@ -25,8 +26,8 @@ def check_length(name: str, phones: int) -> None:
         )
 
 
-def read_vocabulary(folder: Path) -> dict[str, int]:
-    return json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
+def vocabulary_of(tokenizer_file: bytes) -> dict[str, int]:
+    return json.loads(tokenizer_file)["model"]["vocab"]
 
 
 def build_tokenizer(phones: Iterable[str], known: Mapping[str, int] | None = None) -> "Tokenizer":

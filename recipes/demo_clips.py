@@ -11,7 +11,7 @@ from pathlib import Path
 
 import av
 
-from hf_phoneslu.audio import SAMPLE_RATE, Samples
+from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples
 from hf_phoneslu.demo import CLIPS
 
 from .phone_head import espeak, texts

@@ -6,12 +6,13 @@ from collections import namedtuple
 import pytest
 from huggingface_hub import constants
 
+from benchmarks.files import write_audio
 from hf_phoneslu import build_dataset, train
+from hf_phoneslu.audio.decoding import load_audio
 from hf_phoneslu.cli import main
 from hf_phoneslu.demo import CLIPS
-
-from .helpers import PHONE_ROWS, serving
-from .loopback_hub import TOKEN, hub_handler
+from tests.helpers import PHONE_ROWS, serving
+from tests.loopback_hub import TOKEN, hub_handler
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -51,6 +52,19 @@ def recordings(tmp_path_factory):
         (root / label).mkdir()
         for take in range(4):
             shutil.copy(CLIPS / f"{label}-{20 + take}.ogg", root / label / f"s{take}_{label}.ogg")
+    return root
+
+
+@pytest.fixture(scope="session")
+def few_words(tmp_path_factory):
+    """Four fixed phrases, each at six speeds, of which two are for testing."""
+    root = tmp_path_factory.mktemp("words")
+    for label in ("music", "navigation", "video", "weather"):
+        speech = load_audio(CLIPS / f"{label}-00.ogg")
+        for take, rate in enumerate([14_500, 15_500, 16_500, 17_500, 15_000, 17_000]):
+            folder = root / ("train" if take < 4 else "test") / label
+            folder.mkdir(parents=True, exist_ok=True)
+            write_audio(folder / f"{take}.wav", load_audio(speech, rate))
     return root
 
 

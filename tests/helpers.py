@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from hf_phoneslu import IntentModel
 from hf_phoneslu.demo import CLIPS
 
 ROOT = Path(__file__).parent.parent
@@ -71,3 +72,14 @@ def write_files(root, files):
         content = files[name] if isinstance(files, dict) else name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return root
+
+
+def assert_the_network_has_learnt(folder, data):
+    """Alone, since the other scorers need no training, and on clips that it has not heard."""
+    model = IntentModel.from_pretrained(folder)
+    clips = sorted((data / "test").glob("*/*"))
+    best = [model.network.score(t).logits.argmax() for t in model.recognizer.transcribe(clips)]
+    right = [
+        model.intents[index] == clip.parent.name for index, clip in zip(best, clips, strict=True)
+    ]
+    assert sum(right) >= len(clips) - 1

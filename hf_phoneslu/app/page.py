@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from ..audio import load_audio
+from ..audio.decoding import load_audio
 from ..errors import ClipError
 from ..inference.explaining import explain
 from ..inference.model import IntentModel

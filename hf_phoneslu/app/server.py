@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import ClipError, PhonesluError, explained
+from ..errors import ClipError, explained, missing_extra
 from ..inference.model import IntentModel
 
 try:
@@ -21,9 +21,7 @@ try:
     from fastapi.middleware.trustedhost import TrustedHostMiddleware
     from fastapi.responses import JSONResponse
 except ImportError as error:
-    raise PhonesluError(
-        f'the page needs the extra "app": pip install ".[app]" ({error})'
-    ) from error
+    raise missing_extra("the page", "app", error) from error
 
 from .page import build_page
 
@@ -37,7 +35,7 @@ _FONTS = ["system-ui", "sans-serif"]  # so that none is fetched
 def serve(model: IntentModel, port: int = 7860, *, space: bool = False) -> None:
     """Listen until interrupted: on loopback alone, unless this runs as a Hugging Face `space`."""
     model.require_recognizer()
-    with explained(f"port {port}: cannot be used; choose another with --port"):
+    with explained(f"port {port}: cannot be used; choose another with --port", OSError):
         listener = socket.create_server(("" if space else _LOOPBACK, port))
     with listener:
         app = _application(model)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..audio import SAMPLE_RATE, Samples
+from .._support.pages import render
+from ..audio.decoding import SAMPLE_RATE, Samples
 from ..inference.explaining import Explanation
-from ..pages import render
 
 _SHOWN_SCORES = 5
 _WIDTH = 760

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 
 from tqdm import tqdm
 
-from .. import ranks
+from .._support import ranks
 from ..errors import PhonesluError
 from .arguments import parse
 
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     args = parse(argv)
 
-    from . import commands  # only now, so that --help is quick
+    from . import commands
 
     logger = logging.getLogger("hf_phoneslu")
     # Other ranks would repeat the first. They report only what stops them.

@@ -9,8 +9,8 @@ from typing import Any
 
 import hf_phoneslu
 
+from ..audio.files import clips_under
 from ..errors import ClipError
-from ..files import clips_under
 from . import output
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def demo(args: Namespace) -> None:
 def transcribe(args: Namespace) -> None:
     recognizer = hf_phoneslu.load_recognizer(args.recognizer, lang=args.lang)
     files = _audio_files(args.audio)
-    for file, heard in zip(files, recognizer.transcribe(files, commands=False), strict=True):
+    for file, heard in zip(files, recognizer.transcribe_recordings(files), strict=True):
         if isinstance(heard, ClipError):
             output.failure(file, heard.cause, args.json)
         elif args.json:

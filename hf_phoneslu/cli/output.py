@@ -5,7 +5,7 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..inference.decision import Prediction
+    from ..scoring.decision import Prediction
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetInfo, Features
 
-from ..phones import Transcript
+from ..transcript import Transcript
 
 _MATRICES = ("candidates", "probabilities", "times", "evidence")
 TRANSCRIPT_COLUMNS = ("phones", *_MATRICES, "recognizer", "audio_sha256")
@@ -48,8 +48,8 @@ def transcript_table(transcripts: Sequence[Transcript]) -> pa.Table:
     for name in _MATRICES:
         if (matrix := getattr(joined, name)) is not None:
             values = pa.array(matrix.ravel(), pa.string() if name == "candidates" else None)
-            slots = pa.FixedSizeListArray.from_arrays(values, matrix.shape[1])
-            columns[name] = pa.ListArray.from_arrays(offsets, slots)
+            tokens = pa.FixedSizeListArray.from_arrays(values, matrix.shape[1])
+            columns[name] = pa.ListArray.from_arrays(offsets, tokens)
     return pa.table(columns)
 
 
@@ -63,5 +63,7 @@ def read_transcripts(dataset: Dataset) -> Iterator[Transcript]:
         yield Transcript(**{n: _matrix(cell.values) for n, cell in zip(names, cells, strict=True)})
 
 
-def _matrix(slots: pa.FixedSizeListArray) -> np.ndarray:
-    return slots.flatten().to_numpy(zero_copy_only=False).reshape(len(slots), slots.type.list_size)
+def _matrix(tokens: pa.FixedSizeListArray) -> np.ndarray:
+    return (
+        tokens.flatten().to_numpy(zero_copy_only=False).reshape(len(tokens), tokens.type.list_size)
+    )

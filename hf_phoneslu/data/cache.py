@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from ..downloads import cache_folder
+from ..artifacts.downloads import cache_folder
 from ..errors import explained
-from ..phones import Transcript
+from ..transcript import Transcript
 from .arrow import transcript_table
 
 # Raise this when the same recogniser would give another transcript for the same file.
@@ -42,7 +42,7 @@ class TranscriptCache:
     def add(self, digests: Sequence[str], transcripts: Sequence[Transcript]) -> None:
         table = transcript_table(transcripts).append_column("audio_sha256", pa.array(digests))
         unfinished = self.folder / f"{uuid.uuid4().hex}.part"
-        with explained(f"{self.folder}: cannot write the cache; PHONESLU_CACHE moves it"):
+        with explained(f"{self.folder}: cannot write the cache; PHONESLU_CACHE moves it", OSError):
             # Evidence can reveal a voice, so other accounts are kept out.
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:

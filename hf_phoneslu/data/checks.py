@@ -6,8 +6,7 @@ from collections.abc import Collection
 
 from datasets import Dataset, DatasetDict
 
-from ..errors import PhonesluError
-from ..files import few
+from ..errors import PhonesluError, few
 from ..labels import NONE_LABEL
 from ..tokenizer import check_length
 from .arrow import column, row_labels

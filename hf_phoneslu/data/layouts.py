@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ..errors import PhonesluError
-from ..files import clips_under, entries, few, files_under, is_clip
+from ..audio.files import clips_under, entries, files_under, is_clip
+from ..errors import PhonesluError, few
 from . import tables
 from .splits import split_named
 

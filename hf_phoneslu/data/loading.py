@@ -16,13 +16,15 @@ from typing import TypeAlias
 
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetDict, load_from_disk
+from datasets.exceptions import DatasetsError
 
-from ..audio import Audio
-from ..cards import Origin
-from ..errors import PhonesluError, explained
-from ..files import MANIFEST, files_under, local_or_hub
-from ..quiet import quiet_datasets
-from ..storage import read_manifest
+from .._support.progress import quiet_datasets
+from ..artifacts.cards import Origin
+from ..artifacts.folders import MANIFEST, read_manifest
+from ..artifacts.locating import local_or_hub
+from ..audio.decoding import Audio
+from ..audio.files import files_under
+from ..errors import MALFORMED, PhonesluError, explained
 from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table
 from .layouts import Row, read_layout
 from .splits import SPLITS, split_named
@@ -91,10 +93,13 @@ def clips_of(dataset: Dataset) -> Iterator[Audio]:
 
 def _read(source: Path, unsplit: str) -> Dataset | DatasetDict:
     if (source / "dataset_dict.json").exists() or (source / "state.json").exists():
-        with explained(f"{source}: not a saved dataset"):
+        with explained(f"{source}: not a saved dataset", OSError, *MALFORMED):
             return load_from_disk(os.fspath(source))
     if parquet := _parquet_files(source, unsplit):
-        with explained(f"{source}: cannot be read as Parquet"), quiet_datasets():
+        with (
+            explained(f"{source}: cannot be read as Parquet", DatasetsError, pa.ArrowException),
+            quiet_datasets(),
+        ):
             return DatasetDict({s: Dataset.from_parquet(files) for s, files in parquet.items()})
     return DatasetDict({s: _from_rows(rows) for s, rows in read_layout(source, unsplit).items()})
 
@@ -161,7 +166,9 @@ def _standard_columns(name: str, dataset: Dataset, speaker_pattern: str | None) 
 
 
 def _audio_column(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
-    with explained(f"{name}: audio must be paths, or an Audio column"):
+    with explained(
+        f"{name}: audio must be paths, or an Audio column", TypeError, pa.ArrowException
+    ):
         if not pa.types.is_struct(column.type):
             rows = [{"path": path} for path in column.to_pylist()]
             return pa.chunked_array([pa.array(rows, _AUDIO)])
@@ -199,7 +206,7 @@ def _labels(name: str, dataset: Dataset, table: pa.Table, ids: list[str]) -> lis
 
 
 def _speaker(pattern: str, file_name: str) -> str:
-    with explained(f"speaker pattern {pattern!r}: not a regular expression"):
+    with explained(f"speaker pattern {pattern!r}: not a regular expression", re.error):
         match = re.search(pattern, file_name)
     speaker = match and match[1 if match.re.groups else 0]
     if not speaker:

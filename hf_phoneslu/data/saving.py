@@ -1,21 +1,16 @@
-"""`phoneslu dataset`: any DATA, transcribed and stored as Parquet."""
+"""Any DATA, transcribed and stored as Parquet."""
 
-import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Dataset, DatasetDict, Features
 
-from .. import ranks
-from ..cards import write_card_without_evidence, write_dataset_card
-from ..dataset_scripts import SCRIPTS, Catslu
-from ..errors import PhonesluError
-from ..files import few
-from ..storage import (
-    check_output,
+from .._support import ranks
+from ..artifacts.cards import card_without_evidence, dataset_card
+from ..artifacts.folders import (
+    CARD,
     copy_files,
     details_of,
     own_files,
@@ -23,43 +18,19 @@ from ..storage import (
     sha256,
     writing,
 )
+from ..recognizers.base import Recognizer
 from .arrow import as_dataset, as_table, label_names, row_labels
-from .loading import Data, load_data
+from .loading import Corpus
 from .splits import SPLITS
-from .transcription import choose_recognizer, transcribe_dataset
+from .transcription import transcribe_dataset
 
 _ROWS_PER_GROUP = 200
 
 
-def build_dataset(
-    data: Data,
-    output_dir: str | os.PathLike[str],
-    *,
-    recognizer: str | None = None,
-    lang: str | None = None,
-    speaker_pattern: str | None = None,
-    source: str | os.PathLike[str] | None = None,
-    balance: str | None = None,
-) -> DatasetDict:
-    """Transcribe `data` and write a folder that `load_dataset` and `train` both open.
-
-    `data` may also name one of the paper's corpora, of which `source` is a local copy.
-    """
-    script = SCRIPTS.get(data) if isinstance(data, str) else None
-    if source and not script:
-        raise PhonesluError(f"--source is for {few(SCRIPTS)}; other data is read where it lies")
-    if balance and script is not Catslu:
-        raise PhonesluError("--balance is for catslu")
-    output = Path(output_dir).expanduser()
-    check_output(output, "dataset")
-    if script:
-        rows = script.load(source, **{"balance": balance} if balance else {})
-        corpus = replace(load_data(rows, speaker_pattern), name=str(data), credit=script.CREDIT)
-    else:
-        corpus = load_data(data, speaker_pattern)
-    chosen = choose_recognizer(corpus, recognizer, lang, ("allosaurus" if script else None, None))
-    origin = chosen.id if chosen else None
-    heard = {s: transcribe_dataset(rows, chosen, s) for s, rows in corpus.splits.items()}
+def save_dataset(corpus: Corpus, recognizer: Recognizer | None, output: Path) -> DatasetDict:
+    """Transcribe `corpus` and write a folder that `load_dataset` and `train` both open."""
+    origin = recognizer.id if recognizer else None
+    heard = {s: transcribe_dataset(rows, recognizer, s) for s, rows in corpus.splits.items()}
     splits = _alike(heard, origin)
     if ranks.is_main():
         with writing(output, "dataset", {"recognizer": origin, "credit": corpus.credit}) as folder:
@@ -69,11 +40,10 @@ def build_dataset(
             }
             columns = next(iter(splits.column_names.values()))
             labels = [x for rows in heard.values() if label_names(rows) for x in row_labels(rows)]
-            write_dataset_card(
-                folder, files, splits.num_rows, columns, labels, corpus.origin(origin)
-            )
-            if chosen:
-                chosen.save(folder)
+            card = dataset_card(files, splits.num_rows, columns, labels, corpus.origin(origin))
+            (folder / CARD).write_bytes(card)
+            if recognizer:
+                recognizer.save(folder)
     ranks.wait()
     return splits
 
@@ -96,7 +66,7 @@ def without_evidence(source: Path, target: Path) -> Path:
                 )
                 split = path.name.partition("-")[0]
                 files[split] = _write_parquet(folder, split, features.arrow_schema, groups)
-        write_card_without_evidence(folder, source, files)
+        (folder / CARD).write_bytes(card_without_evidence(source, files))
     return target
 
 

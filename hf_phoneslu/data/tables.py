@@ -44,7 +44,7 @@ def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
-        with explained(f"{path}, line {number}: not a JSON object"):
+        with explained(f"{path}, line {number}: not a JSON object", ValueError, AttributeError):
             fields = json.loads(line, parse_int=str, parse_float=str).items()
         row = _row((column_name(name), _json_text(value)) for name, value in fields)
         if "file_name" not in row and "phones" not in row:
@@ -79,7 +79,7 @@ def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
 def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
     """The delimiter and row that name the most known columns. A title may stand above."""
     top = text.split("\n", _HEADER_SEARCH_ROWS)[:_HEADER_SEARCH_ROWS]
-    with explained(f"{path}: not a table"):
+    with explained(f"{path}: not a table", csv.Error):
         candidates = [
             (delimiter, index, [column_name(cell) for cell in cells])
             for delimiter in ",;\t|"

@@ -11,13 +11,13 @@ from pathlib import Path
 import pyarrow as pa
 from datasets import Dataset
 
-from .. import ranks
-from ..batching import windows
+from .._support import ranks
+from .._support.batching import windows
+from .._support.progress import progress_bar
+from ..artifacts.folders import sha256
 from ..errors import ClipError, PhonesluError
-from ..phones import Transcript
-from ..quiet import progress_bar
 from ..recognizers import Recognizer, load_recognizer
-from ..storage import sha256
+from ..transcript import Transcript
 from .arrow import as_dataset, as_table, column, label_names
 from .cache import TranscriptCache
 from .loading import Corpus

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from ..inference.decision import Prediction
-from ..labels import NONE_LABEL
+from scipy.stats import binomtest
 
-_Z = 1.96  # for 95%
+from ..labels import NONE_LABEL
+from ..scoring.decision import Prediction
+
 _GOOD = 0.9
 _FEW_CLIPS = 5
 _NEAR = 0.1  # a wrong intent with this much of the score was nearly chosen
@@ -41,8 +42,8 @@ class Tally:
 
 def wilson(right: int, n: int) -> tuple[float, float]:
     """The 95% interval of a share, which stays honest near 0 and 1."""
-    centre, spread = right + _Z**2 / 2, _Z * (right * (n - right) / n + _Z**2 / 4) ** 0.5
-    return max((centre - spread) / (n + _Z**2), 0), min((centre + spread) / (n + _Z**2), 1)
+    low, high = binomtest(right, n).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def tally(cases: Sequence[Case]) -> Tally:

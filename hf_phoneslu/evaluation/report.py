@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from ..audio import SAMPLE_RATE, Audio, load_audio
+from .._support.pages import render
+from ..audio.decoding import SAMPLE_RATE, Audio, load_audio
 from ..errors import PhonesluError, explained
 from ..inference.model import IntentModel
 from ..labels import NONE_LABEL
-from ..pages import render
 from . import findings
 from .findings import Case
 
@@ -72,7 +72,7 @@ def write_report(
     )
     check_report(path)
     unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
-    with explained(f"{path}: could not be written"):
+    with explained(f"{path}: could not be written", OSError):
         try:
             unfinished.write_bytes(f"{_MARK}\n{page}".encode())
             unfinished.replace(path)

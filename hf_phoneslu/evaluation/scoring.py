@@ -12,11 +12,10 @@ from ..data.checks import require_known, require_labels, require_short
 from ..data.loading import Corpus, Data, clips_of, load_data
 from ..data.splits import split_named
 from ..data.transcription import recorded_recognizer, transcribe_dataset, with_digests
-from ..errors import PhonesluError
-from ..files import few
-from ..inference.decision import Prediction
+from ..errors import PhonesluError, few
 from ..inference.model import IntentModel
 from ..labels import NONE_LABEL
+from ..scoring.decision import Prediction
 from .findings import Case
 from .metrics import classification_scores
 from .report import check_report, write_report

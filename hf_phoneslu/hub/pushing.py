@@ -1,9 +1,9 @@
-"""`push_to_hub`."""
+"""Pushing artifacts to their repos."""
 
 import json
 import logging
-import os
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,10 @@ from huggingface_hub.errors import RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
 from .. import __version__
-from ..cards import CARD
-from ..errors import PhonesluError, explained
-from ..files import MANIFEST, few
-from .contents import Artifact, artifacts
+from ..artifacts.folders import CARD, MANIFEST
+from ..artifacts.locating import hub_errors
+from ..errors import PhonesluError, explained, few
+from .contents import Artifact
 
 logger = logging.getLogger(__name__)
 
@@ -36,51 +36,46 @@ class Upload:
     """Each file's size, in bytes."""
 
 
-def push_to_hub(
-    folder: str | os.PathLike[str],
-    repo_id: str,
-    *,
-    public: bool = False,
-    with_evidence: bool = False,
-    tokenizer_only: bool = False,
-    space: bool = False,
-    dry_run: bool = False,
-    token: str | None = None,
-) -> list[Upload]:
-    """Publish what phoneslu saved in `folder`, and no other file that lies there.
-
-    Without `public`, a new repo is private and a public one is refused. A dataset's acoustic
-    evidence goes up only `with_evidence`. With `space`, a model goes up with its page.
-    `dry_run` needs no token and no network.
-    """
+def connect(repo_id: str, token: str | None, dry_run: bool = False) -> tuple[HfApi, str]:
+    """The Hub's client, and the repo's id with its owner."""
     api = HfApi(token=token, library_name="hf-phoneslu", library_version=__version__)
-    with explained(f"{repo_id}: not a repo id"):
+    with explained(f"{repo_id}: not a repo id", ValueError):
         validate_repo_id(repo_id)
     if not dry_run and not (token or get_token()):
         raise PhonesluError("pushing needs a token: run `hf auth login`, or set HF_TOKEN")
     if not dry_run and "/" not in repo_id:
-        with explained(f"{api.endpoint}: cannot be reached, or refused the token"):
+        with explained(f"{api.endpoint}: cannot be reached, or refused the token", *hub_errors()):
             repo_id = f"{api.whoami()['name']}/{repo_id}"
-    parts = artifacts(Path(folder).expanduser(), repo_id, tokenizer_only, space)
+    return api, repo_id
+
+
+def push(
+    api: HfApi,
+    parts: Sequence[Artifact],
+    public: bool,
+    evidence: bool = False,
+    dry_run: bool = False,
+) -> list[Upload]:
     if not dry_run:
         # Every repo is checked before any is made, so that a refusal changes nothing.
         for part in parts:
             _remote_files(api, part, public)
-
     uploads = []
     for part in parts:
         url = f"{api.endpoint}/{part.address}"
-        with tempfile.TemporaryDirectory() as scratch, explained(f"{url}: could not be pushed"):
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            explained(f"{url}: could not be pushed", *hub_errors()),
+        ):
+            files = part.files(Path(scratch), evidence)
             if not dry_run:
                 api.create_repo(
                     part.repo_id,
                     repo_type=part.repo_type,
                     private=not public,
                     exist_ok=True,
-                    space_sdk="gradio" if space else None,
+                    space_sdk="gradio" if part.kind == "space" else None,
                 )
-            files = part.files(Path(scratch), with_evidence)
-            if not dry_run:
                 _commit(api, part, files, public)
             uploads.append(Upload(url, {name: path.stat().st_size for name, path in files.items()}))
     return uploads
@@ -88,7 +83,7 @@ def push_to_hub(
 
 def _remote_files(api: HfApi, part: Artifact, public: bool) -> tuple[set[str], bool]:
     """The files of a repo that may be pushed to, and whether it is private."""
-    with explained(f"{api.endpoint}: cannot be asked about {part.repo_id}"):
+    with explained(f"{api.endpoint}: cannot be asked about {part.repo_id}", *hub_errors()):
         try:
             info: Any = api.repo_info(
                 part.repo_id, repo_type=part.repo_type, timeout=_TIMEOUT_SECONDS

@@ -5,8 +5,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..cards import write_space_card
-from ..storage import own_files
+from ..artifacts.cards import space_card
+from ..artifacts.folders import CARD, own_files
 
 _PACKAGE = Path(__file__).parent.parent
 _SCRIPT = """\
@@ -27,4 +27,4 @@ def write_space(folder: Path, model: Path, manifest: dict[str, Any]) -> None:
     needs = [line for line in metadata.requires("hf-phoneslu") or () if "extra ==" not in line]
     (folder / "requirements.txt").write_text("\n".join(needs) + "\n")
     (folder / "app.py").write_text(_SCRIPT)
-    write_space_card(folder, manifest["labels"])
+    (folder / CARD).write_bytes(space_card(manifest["labels"]))

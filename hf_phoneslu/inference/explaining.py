@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..audio import Audio
+from ..audio.decoding import Audio
 from ..errors import ClipError
-from ..phones import NO_PHONE, Segment
-from .decision import Prediction
+from ..scoring.decision import Prediction
+from ..transcript import Segment
 from .model import IntentModel
 
 _MOST_TRIALS = 64  # past this many phones, neighbours are left out together
@@ -27,7 +27,7 @@ def explain(model: IntentModel, audio: Audio, sampling_rate: int | None = None) 
     (heard,) = model.require_recognizer().transcribe([audio], sampling_rate)
     if isinstance(heard, ClipError):
         raise heard
-    clear = np.flatnonzero(heard.candidates[:, 0] != NO_PHONE)
+    clear = np.flatnonzero(heard.clear)
     groups = np.array_split(clear, min(len(clear), _MOST_TRIALS)) if len(clear) else []
     trials = [heard.select(np.delete(np.arange(len(heard)), group)) for group in groups]
     whole, *others = model.predict_transcripts([heard, *trials])

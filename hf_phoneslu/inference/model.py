@@ -2,25 +2,27 @@
 
 import copy
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
-from ..audio import Audio
-from ..batching import windows
-from ..errors import ClipError, PhonesluError, explained
-from ..files import local_or_hub
+from ..artifacts.folders import CARD, own_files, read_manifest, writing
+from ..artifacts.locating import local_or_hub
+from ..audio.decoding import Audio
+from ..errors import MALFORMED, ClipError, PhonesluError, explained
 from ..labels import NONE_LABEL
-from ..models.inputs import encode
-from ..models.running import Forward, run_batches
-from ..phones import Transcript
 from ..recognizers import Recognizer, load_recognizer
-from ..runtime import Session
-from ..storage import copy_files, details_of, own_files, read_manifest, writing
-from ..tokenizer import check_length, read_vocabulary
-from .decision import Prediction, decide
+from ..scoring.base import Scorer
+from ..scoring.decision import Prediction, decide
+from ..scoring.ensemble import NETWORK, RIDGE, TEMPLATES, classify
+from ..scoring.network import WEIGHTS_FILE, NetworkScorer
+from ..scoring.ridge import RidgeProbe
+from ..scoring.templates import Templates
+from ..tokenizer import check_length
+from ..transcript import Transcript
+from .format1 import COMBINED, CombinedGraph, load_format_1
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -29,10 +31,14 @@ if TYPE_CHECKING:
 Clips: TypeAlias = list[Any] | tuple[Audio, ...] | Generator[Audio, None, None]
 
 EXPORTED = "exported model"
-CLASSIFIER_GRAPH = "classifier.onnx"
 
 _KINDS = "model", EXPORTED
-_WINDOW_CLIPS = 256
+_SCORERS: dict[str, Any] = {
+    NETWORK: NetworkScorer,
+    RIDGE: RidgeProbe,
+    TEMPLATES: Templates,
+    COMBINED: CombinedGraph,
+}
 
 
 class IntentModel:
@@ -40,17 +46,14 @@ class IntentModel:
 
     def __init__(
         self,
-        forward: Forward,
-        vocabulary: Mapping[str, int],
+        scorers: Mapping[str, Scorer],
         settings: Settings,
         recognizer: Recognizer | None,
-        saved: tuple[Path, dict[str, Any]] | None = None,
+        card: bytes | None = None,
+        kind: str = "model",
     ) -> None:
-        self._saved = saved  # its folder, and the manifest that it had there
-        self._forward = forward
-        self._vocabulary = vocabulary
-        self._settings = settings
-        self.recognizer = recognizer
+        self.scorers, self.settings, self.recognizer = scorers, settings, recognizer
+        self._card, self._kind = card, kind
 
     @classmethod
     def from_pretrained(
@@ -69,65 +72,68 @@ class IntentModel:
         return cls._open(folder).with_threshold(threshold)
 
     @classmethod
-    def around(cls, stock: "PreTrainedModel") -> "IntentModel":
+    def from_transformers(cls, hf_model: "PreTrainedModel") -> "IntentModel":
         """The whole model, for a stock classifier that `transformers` has loaded from it."""
-        return cls._open(local_or_hub(stock.name_or_path, "model"), stock)
+        from safetensors.torch import save
+
+        model = cls._open(local_or_hub(hf_model.name_or_path, "model"))
+        weights = {name: x.float().contiguous() for name, x in hf_model.state_dict().items()}
+        contents = {**model.network.contents, WEIGHTS_FILE: save(weights, {"format": "pt"})}
+        model.scorers = {**model.scorers, NETWORK: NetworkScorer(contents)}
+        return model
 
     @classmethod
-    def _open(cls, folder: Path, stock: "PreTrainedModel | None" = None) -> "IntentModel":
-        manifest = read_manifest(folder, *_KINDS)
-        with explained(f"{folder}: the model is damaged"):
-            settings = Settings(**{field.name: manifest[field.name] for field in fields(Settings)})
-            vocabulary = read_vocabulary(folder)
-            forward: Forward
-            if manifest["kind"] == EXPORTED:
-                forward = Session((folder / CLASSIFIER_GRAPH).read_bytes(), share_cores=False)
+    def _open(cls, folder: Path) -> "IntentModel":
+        manifest, files = read_manifest(folder, *_KINDS), own_files(folder)
+        with explained(f"{folder}: the model is damaged", *MALFORMED):
+            settings = Settings.from_manifest(manifest)
+            if manifest["format_version"] == 1:
+                scorers, settings = load_format_1(files, settings)
             else:
-                from ..models.checkpoint import load_classifier, load_stock
-
-                stock = load_stock(folder) if stock is None else stock
-                forward = load_classifier(folder, stock, settings.evidence_width).run
+                scorers = {name: _SCORERS[name].load(files) for name in settings.scorer_weights}
         recognizer = load_recognizer(settings.recognizer, folder) if settings.recognizer else None
-        return cls(forward, vocabulary, settings, recognizer, (folder.absolute(), manifest))
+        card = files[CARD].read_bytes() if CARD in files else None
+        return cls(scorers, settings, recognizer, card, manifest["kind"])
 
     def save_pretrained(self, output_dir: str | os.PathLike[str]) -> None:
-        source, manifest = self._source()
-        output, details = Path(output_dir).expanduser(), {"threshold": self.threshold}
-        with writing(output, manifest["kind"], details_of(manifest) | details) as folder:
-            copy_files(own_files(source), folder)
-        if output.resolve() == source.resolve():
-            self._saved = source, read_manifest(source, *_KINDS)
+        with writing(Path(output_dir).expanduser(), self._kind, asdict(self.settings)) as folder:
+            for part in (*self.scorers.values(), self.recognizer):
+                if part:
+                    part.save(folder)
+            if self._card:
+                (folder / CARD).write_bytes(self._card)
 
     def push_to_hub(self, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
         """Publish the model, by default in private, and give its address."""
-        from ..hub.pushing import push_to_hub
+        from ..hub.contents import artifact
+        from ..hub.pushing import connect, push
 
+        api, repo_id = connect(repo_id, token)
         with TemporaryDirectory() as folder:
             self.save_pretrained(folder)
-            return push_to_hub(folder, repo_id, public=public, token=token)[0].url
+            return push(api, [artifact(Path(folder), repo_id)], public)[0].url
 
-    def _source(self) -> tuple[Path, dict[str, Any]]:
-        if self._saved is None or read_manifest(self._saved[0], *_KINDS) != self._saved[1]:
-            raise PhonesluError("this model's folder now holds another, so its files are gone")
-        return self._saved
+    @property
+    def network(self) -> NetworkScorer:
+        return next(x for x in self.scorers.values() if isinstance(x, NetworkScorer))
 
     @property
     def intents(self) -> list[str]:
-        return [label for label in self._settings.labels if label != NONE_LABEL]
+        return [label for label in self.settings.labels if label != NONE_LABEL]
 
     @property
     def threshold(self) -> float:
         """Below this score, `intent` is None. Training sets it, and you may change it."""
-        return self._settings.threshold
+        return self.settings.threshold
 
     @threshold.setter
     def threshold(self, value: float) -> None:
         if not 0 <= value <= 1:
             raise PhonesluError(f"the threshold must be from 0 to 1, not {value}")
-        self._settings = replace(self._settings, threshold=float(value))
+        self.settings = replace(self.settings, threshold=float(value))
 
     def with_threshold(self, threshold: float | None) -> "IntentModel":
-        """The same networks, with a threshold of their own. None keeps this one."""
+        """The same scorers, with a threshold of their own. None keeps this one."""
         twin = copy.copy(self)
         twin.threshold = self.threshold if threshold is None else threshold
         return twin
@@ -135,7 +141,7 @@ class IntentModel:
     @property
     def validation(self) -> dict[str, Any] | None:
         """The scores that training measured on rows that it had not learnt from."""
-        return self._settings.validation
+        return self.settings.validation
 
     def require_recognizer(self) -> Recognizer:
         if self.recognizer is None:
@@ -158,44 +164,45 @@ class IntentModel:
         `error` set, and the others are still answered.
         """
         if isinstance(audio, list | tuple | Generator):
-            return list(self.predict_stream(audio, sampling_rate))
+            transcripts = self.require_recognizer().transcribe(audio, sampling_rate)
+            return list(self.predict_transcripts(transcripts))
         (heard,) = self.require_recognizer().transcribe([audio], sampling_rate)
         if isinstance(heard, ClipError):
             raise heard
-        return self._answer([heard])[0]
+        return self.predict_transcript(heard)
 
     def predict_stream(
         self, clips: Iterable[Audio], sampling_rate: int | None = None
     ) -> Iterator[Prediction]:
-        """As `predict` on a list, but answers come as they are ready, so memory stays flat."""
-        return self.predict_transcripts(self.require_recognizer().transcribe(clips, sampling_rate))
+        """As `predict` on a list, but answers come as they are ready, so memory stays flat.
+
+        An iterator may be waiting for a speaker, so each clip is answered before the next is taken.
+        """
+        recognizer = self.require_recognizer()
+        batches = ([clip] for clip in clips) if isinstance(clips, Iterator) else [clips]
+        heard = (x for batch in batches for x in recognizer.transcribe(batch, sampling_rate))
+        return self.predict_transcripts(heard)
 
     def predict_phones(self, phones: str) -> Prediction:
         """The intent of a string of space-separated phones."""
         transcript = Transcript.from_phones(phones)
         check_length("the phone string", len(transcript))
-        return self._answer([transcript])[0]
+        return self.predict_transcript(transcript)
 
     def predict_transcripts(
         self, transcripts: Iterable[Transcript | ClipError]
     ) -> Iterator[Prediction]:
-        for window in windows(transcripts, _WINDOW_CLIPS):
-            answers = iter(self._answer([t for t in window if isinstance(t, Transcript)]))
-            for heard in window:
-                if isinstance(heard, ClipError):
-                    yield Prediction.failed(heard.cause)
-                else:
-                    yield next(answers)
+        for heard in transcripts:
+            if isinstance(heard, ClipError):
+                yield Prediction.failed(heard.cause)
+            else:
+                yield self.predict_transcript(heard)
 
-    def _answer(self, transcripts: Sequence[Transcript]) -> list[Prediction]:
-        labels, width = self._settings.labels, self._settings.evidence_width
-        if not self._settings.alternatives:
-            transcripts = [Transcript.from_phones(t.phones) for t in transcripts]
-        rows = [encode(transcript, self._vocabulary) for transcript in transcripts]
-        return [
-            decide(opinion, labels, self.threshold, t.phones, self._knows_any(t.phones))
-            for opinion, t in zip(run_batches(self._forward, rows, width), transcripts, strict=True)
-        ]
-
-    def _knows_any(self, phones: str) -> bool:
-        return any(phone in self._vocabulary for phone in phones.split())
+    def predict_transcript(self, transcript: Transcript) -> Prediction:
+        settings, phones = self.settings, transcript.phones
+        if not settings.alternatives:
+            transcript = Transcript.from_phones(phones)
+        output = classify(self.scorers, transcript)
+        logits = output.logits(settings.scorer_weights)
+        heard = not self.network.vocabulary.keys().isdisjoint(phones.split())
+        return decide(logits, output.in_domain, settings.labels, self.threshold, phones, heard)

@@ -9,13 +9,13 @@ from datasets import Dataset
 from transformers import Pipeline, PreTrainedModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from ..audio import Audio
+from ..artifacts.folders import read_manifest
+from ..artifacts.locating import local_or_hub
+from ..audio.decoding import Audio
 from ..data.loading import clips_of
 from ..errors import PhonesluError
-from ..files import local_or_hub
-from ..models.checkpoint import load_stock
-from ..storage import read_manifest
-from .decision import Prediction
+from ..models.checkpoint import load_hf_model
+from ..scoring.decision import Prediction
 from .model import IntentModel
 
 TASK = "spoken-intent"
@@ -38,13 +38,13 @@ class _WholeFolder:
         hub = {key: options[key] for key in _HUB_OPTIONS if key in options}
         folder = local_or_hub(name, "model", **hub)
         read_manifest(folder, "model")
-        return load_stock(folder)
+        return load_hf_model(folder)
 
 
 class IntentPipeline(Pipeline):
     """Each answer has the keys of `phoneslu predict --json`; `top_k` shortens its `scores`.
 
-    Clips are batched by their lengths, whatever `batch_size` is.
+    Clips are shared among the cores, whatever `batch_size` is.
     """
 
     _load_tokenizer = None
@@ -52,7 +52,7 @@ class IntentPipeline(Pipeline):
     _load_image_processor = _load_video_processor = False
 
     def __init__(self, model: PreTrainedModel, device: Any = None, **options: Any) -> None:
-        self._intents = IntentModel.around(model)
+        self._intents = IntentModel.from_transformers(model)
         # The device is the recogniser's, which does nearly all the work.
         super().__init__(model, device="cpu", **options)
         if device is not None:
@@ -79,7 +79,9 @@ class IntentPipeline(Pipeline):
     def _forward(
         self, clips: Iterable[Audio], threshold: float | None = None
     ) -> Iterator[Prediction]:
-        return self._intents.with_threshold(threshold).predict_stream(clips)
+        """For clips that are all at hand, which are read ahead to keep every core busy."""
+        heard = self._intents.require_recognizer().transcribe(clips)
+        return self._intents.with_threshold(threshold).predict_transcripts(heard)
 
     def postprocess(self, prediction: Prediction, top_k: int | None = None) -> dict[str, Any]:
         if prediction.error:
@@ -96,12 +98,16 @@ class IntentPipeline(Pipeline):
             model = self._intents.with_threshold(threshold)
             return self.postprocess(model.predict(self.preprocess(inputs, **before)), **after)
         clips = clips_of(inputs) if isinstance(inputs, Dataset) else inputs
-        predictions = self._forward((self.preprocess(clip, **before) for clip in clips), threshold)
+        clips = (self.preprocess(clip, **before) for clip in clips)
+        if isinstance(inputs, Iterator):
+            predictions = self._intents.with_threshold(threshold).predict_stream(clips)
+        else:
+            predictions = self._forward(clips, threshold)
         answers = (self.postprocess(prediction, **after) for prediction in predictions)
         return list(answers) if isinstance(inputs, list | tuple) else answers
 
     def save_pretrained(self, save_directory: str | os.PathLike[str]) -> None:
-        """The stock method would lose the evidence layers, and demand `trust_remote_code`."""
+        """The stock method would lose the other scorers, and demand `trust_remote_code`."""
         self._intents.save_pretrained(save_directory)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> str:

@@ -1,7 +1,10 @@
 """What a saved model's manifest says beside its files."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
+
+from ..scoring.ensemble import NETWORK
 
 
 @dataclass(frozen=True)
@@ -12,3 +15,10 @@ class Settings:
     evidence_width: int  # 0 if it saw no evidence
     threshold: float  # the least score that is understood
     validation: dict[str, Any] | None = None
+    # Names the scorers, each with the factor on its logits.
+    scorer_weights: dict[str, float] = field(default_factory=lambda: {NETWORK: 1.0})
+
+    @classmethod
+    def from_manifest(cls, manifest: Mapping[str, Any]) -> "Settings":
+        """A new field needs a default, which the models saved before it then get."""
+        return cls(**{f.name: manifest[f.name] for f in fields(cls) if f.name in manifest})

@@ -1,10 +1,10 @@
-"""A model's files: a stock `transformers` checkpoint, with any evidence layers beside it."""
+"""Stock `transformers` checkpoints."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError
 from tokenizers import Tokenizer
 from transformers import (
     AutoConfig,
@@ -15,17 +15,15 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
-from ..errors import explained
-from ..files import local_or_hub
-from ..quiet import quiet_transformers
-from ..storage import read_manifest
-from ..tokenizer import MAX_PHONES, SPECIAL_TOKENS, read_vocabulary
+from .._support.progress import quiet_transformers
+from ..artifacts.folders import read_manifest
+from ..artifacts.locating import local_or_hub
+from ..errors import MALFORMED, explained
+from ..tokenizer import MAX_PHONES, SPECIAL_TOKENS, TOKENIZER_FILE, vocabulary_of
 from .architectures import arch_of
-from .evidence import SlotClassifier
-from .templates import Templates
 
-_EVIDENCE_FILE = "evidence.safetensors"
-_TEMPLATES_FILE = "templates.safetensors"
+# What `transformers` raises for a checkpoint that is missing, damaged or of another kind.
+LOADING_ERRORS = OSError, RuntimeError, SafetensorError, *MALFORMED
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Start:
     folder: Path
 
 
-def stock_tokenizer(tokenizer: Tokenizer) -> PreTrainedTokenizerFast:
+def hf_tokenizer(tokenizer: Tokenizer) -> PreTrainedTokenizerFast:
     roles = "bos_token", "pad_token", "eos_token", "unk_token", "mask_token"
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
@@ -48,42 +46,27 @@ def stock_tokenizer(tokenizer: Tokenizer) -> PreTrainedTokenizerFast:
     )
 
 
-def save_stock(folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast) -> None:
-    with quiet_transformers():
+def save_hf_model(folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast) -> None:
+    with explained(f"{folder}: could not be written", SafetensorError), quiet_transformers():
         model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
 
 
-def save_classifier(folder: Path, classifier: SlotClassifier, tokenizer: Tokenizer) -> None:
-    save_stock(folder, classifier.stock, stock_tokenizer(tokenizer))
-    if classifier.evidence is not None:
-        save_file(classifier.evidence.state_dict(), folder / _EVIDENCE_FILE)
-    if classifier.templates is not None:
-        save_file(vars(classifier.templates), folder / _TEMPLATES_FILE)
-
-
-def load_stock(folder: Path) -> PreTrainedModel:
-    with explained(f"{folder}: the model is damaged"):
+def load_hf_model(folder: Path) -> PreTrainedModel:
+    with explained(f"{folder}: the model is damaged", *LOADING_ERRORS):
         return _load(AutoModelForSequenceClassification, folder)
-
-
-def load_classifier(folder: Path, stock: PreTrainedModel, evidence_width: int) -> SlotClassifier:
-    classifier = SlotClassifier(stock, evidence_width)
-    if classifier.evidence is not None:
-        classifier.evidence.load_state_dict(load_file(folder / _EVIDENCE_FILE))
-        classifier.templates = Templates(**load_file(folder / _TEMPLATES_FILE))
-    return classifier.eval()
 
 
 def load_start(name: str | os.PathLike[str]) -> Start:
     folder = local_or_hub(name, "model")
     manifest = read_manifest(folder, "model", "language model")
-    with explained(f"{name}: the model is damaged"):
+    with explained(f"{name}: the model is damaged", *LOADING_ERRORS):
         auto = AutoModelForSequenceClassification
         if manifest["kind"] == "language model":
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             auto = AutoModelForCausalLM if arch_of(config) == "cnn-lstm" else AutoModelForMaskedLM
-        return Start(_load(auto, folder), read_vocabulary(folder), manifest["recognizer"], folder)
+        vocabulary = vocabulary_of((folder / TOKENIZER_FILE).read_bytes())
+        return Start(_load(auto, folder), vocabulary, manifest["recognizer"], folder)
 
 
 def _load(auto: type[PreTrainedModel], folder: Path) -> PreTrainedModel:

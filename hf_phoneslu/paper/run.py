@@ -11,13 +11,12 @@ from typing import Any
 
 from filelock import FileLock
 
-from .. import ranks
+from .._support import ranks
+from ..artifacts.folders import MANIFEST, claim
 from ..data.arrow import column
 from ..data.loading import load_data
-from ..data.saving import build_dataset
-from ..errors import PhonesluError
-from ..files import MANIFEST, few
-from ..storage import claim
+from ..errors import PhonesluError, few
+from .corpora import save_corpus
 from .experiment import Experiment, Setup
 from .figures import draw_figures
 from .systems import SYSTEMS, TEXT_MODEL
@@ -71,11 +70,11 @@ def reproduce(
 
 def _prepare(folder: Path, source: str | os.PathLike[str] | None, recognizer: str | None) -> None:
     if not folder.exists():
-        build_dataset(folder.name, folder, source=source, recognizer=recognizer)
+        save_corpus(folder.name, folder, source, recognizer)
     elif source or recognizer:
         with tempfile.TemporaryDirectory() as scratch:
             fresh = Path(scratch, folder.name)
-            build_dataset(folder.name, fresh, source=source, recognizer=recognizer)
+            save_corpus(folder.name, fresh, source, recognizer)
             if _phone_rows(fresh) != _phone_rows(folder):
                 raise PhonesluError(f"{folder}: was made from other data; choose another folder")
 

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from ..artifacts.locating import could_be_hub_id
 from ..errors import PhonesluError
-from ..files import could_be_hub_id
-from .allosaurus import AllosaurusRecognizer
-from .any_ctc import CtcRecognizer
+from .allosaurus.recognizer import AllosaurusRecognizer
 from .base import Recognizer
-from .builtin import BuiltinRecognizer
+from .builtin.recognizer import BuiltinRecognizer
+from .hf_ctc.recognizer import CtcRecognizer
 
 __all__ = ["Recognizer", "load_recognizer"]
 

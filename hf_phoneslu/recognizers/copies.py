@@ -7,8 +7,8 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..artifacts.folders import sha256
 from ..errors import PhonesluError
-from ..storage import sha256
 
 COPY_FOLDER = "recognizer"
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..phones import Transcript
+from ..transcript import Transcript
 
 CANDIDATES = 5
-# A sound is given a slot from this probability of not being blank, though blank may still win.
+# A sound is given a token from this probability of not being blank, though blank may still win.
 _FAINT = 0.15
 _REACH_SECONDS = 0.12
 
@@ -29,12 +29,12 @@ def pool_frames(
     if (lacking := CANDIDATES - len(symbols)) > 0:
         posteriors = np.pad(posteriors, ((0, 0), (0, lacking)))
         symbols = [*symbols, *[symbols[0]] * lacking]
-    slots = _slots(posteriors)
+    tokens = _tokens(posteriors)
     if merge_repeats:
-        winners = posteriors[slots[1]].argmax(axis=1)
+        winners = posteriors[tokens[1]].argmax(axis=1)
         spoken = np.flatnonzero(winners)
-        slots = np.delete(slots, spoken[np.diff(winners[spoken], prepend=0) == 0], axis=1)
-    starts, peaks, ends = slots
+        tokens = np.delete(tokens, spoken[np.diff(winners[spoken], prepend=0) == 0], axis=1)
+    starts, peaks, ends = tokens
     best = np.argsort(-posteriors[peaks], axis=1, kind="stable")[:, :CANDIDATES]
     spans = np.stack([starts, ends], axis=1)
     clear = best[:, 0] != 0
@@ -72,17 +72,17 @@ def _widened(spans: NDArray[np.intp], frames: int, reach: int) -> NDArray[np.int
     )
 
 
-def _slots(posteriors: NDArray[np.float32]) -> NDArray[np.intp]:
-    """Three rows: each slot's first frame, its clearest frame, and the frame after its last."""
+def _tokens(posteriors: NDArray[np.float32]) -> NDArray[np.intp]:
+    """Three rows: each token's first frame, its clearest frame, and the frame after its last."""
     phone = posteriors[:, 1:].argmax(axis=1) + 1
     strength = posteriors[np.arange(len(phone)), phone]
     clear = strength > posteriors[:, 0]
     phone[~clear & (posteriors[:, 0] > 1 - _FAINT)] = 0
     edges = np.flatnonzero(np.diff(phone * 2 + clear, prepend=-1, append=-1))
-    slots = []
+    tokens = []
     for start, end in pairwise(edges):
         # Faint frames beside a clear one of the same phone are only its fringe.
         fringe = not clear[start] and phone[start] in (*phone[start - 1 : start], *phone[end:][:1])
         if phone[start] and not fringe:
-            slots.append((start, start + strength[start:end].argmax(), end))
-    return np.array(slots, dtype=np.intp).reshape(-1, 3).T
+            tokens.append((start, start + strength[start:end].argmax(), end))
+    return np.array(tokens, dtype=np.intp).reshape(-1, 3).T

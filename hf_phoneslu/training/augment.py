@@ -11,13 +11,13 @@ from ..tokenizer import MASK, MAX_PHONES, UNK
 from .examples import Example
 from .noise import PhoneNoise
 from .sequences import Ints, Sequences
-from .text.speaking import Speaker
+from .text.sampling import PhoneStringSampler
 
 # The share of rows shown as plain phone strings, which is all that stock `transformers` sees.
 _PLAIN_SHARE = 0.65
 _SPLICED_SHARE = 0.5
 _NOISE = 1.0
-_SLOT_DROPOUT = 0.12
+_TOKEN_DROPOUT = 0.12
 _CANDIDATE_DROPOUT = 0.5
 _POOL_BATCHES = 8
 
@@ -53,11 +53,11 @@ class Variations:
         self._candidates = np.concatenate([row.ids for row, _ in examples])
         self._weights = np.concatenate([row.weights for row, _ in examples])
         best = [row.ids[:, 0] for row, _ in examples]
-        self._slots = Sequences(best, np.array([label for _, label in examples]))
-        self._clear = np.flatnonzero(self._slots.symbols != MASK)
-        phones = Sequences([ids[ids != MASK] for ids in best], self._slots.labels)
+        self._tokens = Sequences(best, np.array([label for _, label in examples]))
+        self._clear = np.flatnonzero(self._tokens.symbols != MASK)
+        phones = Sequences([ids[ids != MASK] for ids in best], self._tokens.labels)
         self._noise = PhoneNoise(phones, vocabulary_size)
-        self._speaker = None if texts is None else Speaker(rng, texts, phones)
+        self._sampler = None if texts is None else PhoneStringSampler(rng, texts, phones)
 
     def __len__(self) -> int:
         return len(self._order)
@@ -82,12 +82,12 @@ class Variations:
             for row, label in map(self._examples.__getitem__, rows[~plain]):
                 yield Variation(_thinned(rng, row), label)
             rows = rows[plain]
-        if self._speaker:
-            spoken, rows = (rows[self._speaker.has_text[rows] == has] for has in (True, False))
-            places, owners, units = self._speaker(rng, spoken, _SPLICED_SHARE)
+        if self._sampler:
+            spoken, rows = (rows[self._sampler.has_text[rows] == has] for has in (True, False))
+            places, owners, units = self._sampler(rng, spoken, _SPLICED_SHARE)
             # Its pieces already hold the recogniser's own errors.
             yield from self._strings(rng, spoken, self._clear[places], owners, units, noise=0)
-        places, owners = self._slots.spliced(rng, rows, _SPLICED_SHARE)
+        places, owners = self._tokens.spliced(rng, rows, _SPLICED_SHARE)
         yield from self._strings(rng, rows, places, owners, None, _NOISE)
 
     def _strings(
@@ -100,23 +100,24 @@ class Variations:
         noise: float,
     ) -> Iterator[Variation]:
         """Phones drawn from the alternatives at `places`, with noise of one strength per row."""
-        race = self._weights[places] / rng.exponential(size=(len(places), self._weights.shape[1]))
-        ids = self._candidates[places, race.argmax(axis=1)]
+        # Gumbel-max sampling, without the logarithms.
+        scores = self._weights[places] / rng.exponential(size=(len(places), self._weights.shape[1]))
+        ids = self._candidates[places, scores.argmax(axis=1)]
         kept = np.flatnonzero(ids != MASK)
         strength = rng.uniform(0, 2 * noise, len(rows))
         ids, sources = self._noise(rng, ids[kept], strength[owners[kept]])
         sources = kept[sources]
         ends = np.searchsorted(owners[sources], np.arange(len(rows) + 1))
         column, ones = ids[:, None].astype(np.int32), np.ones((len(ids), 1), np.float32)
-        for start, end, label in zip(ends, ends[1:], self._slots.labels[rows], strict=False):
+        for start, end, label in zip(ends, ends[1:], self._tokens.labels[rows], strict=False):
             span = slice(start, min(end, start + MAX_PHONES))
             known = None if units is None else units[sources[span]]
             yield Variation(Encoded(column[span], ones[span]), int(label), known)
 
 
 def _thinned(rng: Generator, row: Encoded) -> Encoded:
-    """Some slots are lost, and some keep only their evidence."""
-    kept = rng.random(len(row.ids)) > _SLOT_DROPOUT
+    """Some tokens are lost, and some keep only their evidence."""
+    kept = rng.random(len(row.ids)) > _TOKEN_DROPOUT
     ids = row.ids[kept]
     ids[rng.random(len(ids)) < _CANDIDATE_DROPOUT] = UNK
     return Encoded(ids, row.weights[kept], None if row.evidence is None else row.evidence[kept])

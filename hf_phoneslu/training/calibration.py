@@ -1,61 +1,79 @@
-"""How far to trust each of a classifier's voices, measured on rows that it has not learnt from."""
+"""How far each scorer counts, measured on rows that it has not learnt from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from transformers import PreTrainedModel
 
-from ..inference.decision import threshold_for
 from ..models.architectures import output_layer
-from ..models.evidence import SlotClassifier
+from ..scoring.base import log_softmax
+from ..scoring.decision import threshold_for
+from ..scoring.ensemble import NETWORK, RIDGE, TEMPLATES, ClassifierOutput
 
 _BOUNDS = np.log(1 / 16), np.log(4)
-# With few rows RoBERTa is the weakest voice, and the templates suffer least from noise.
-USUAL = 0.4, 0.3, 0.7
+# Chosen by cross-validation on the benchmarks' train splits: with few rows the network is the
+# weakest, and the templates suffer least from noise.
+PRIOR_WEIGHTS = {NETWORK: 0.4, RIDGE: 0.3, TEMPLATES: 0.7}
 _DOUBTED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Factors on the logits, and the least score that is understood."""
-
-    threshold: float
-    phones: float = 1.0  # RoBERTa's, on a plain phone string
-    evidence: float = USUAL[0]  # RoBERTa's, on a whole transcript
-    shortcut: float = USUAL[1]
-    templates: float = USUAL[2]
+    threshold: float  # the least score that is understood
+    weights: dict[str, float]  # on each scorer's logits, for a transcript with evidence
+    inverse_temperature: float = 1.0  # on the network's, for a plain phone string
 
     @torch.no_grad()
-    def apply(self, classifier: SlotClassifier) -> None:
-        """Fold the factors into the weights, so that the stock checkpoint is calibrated too."""
-        for parameter in output_layer(classifier.stock).parameters():
-            parameter.mul_(self.phones)
-        if (layers := classifier.evidence) is not None:
-            layers.gain.mul_(self.evidence / self.phones)
-            layers.shortcut_weight.mul_(self.shortcut)
-            layers.shortcut_bias.mul_(self.shortcut)
-        if classifier.templates is not None:
-            classifier.templates.gain.mul_(self.templates)
+    def fold_into(self, hf_model: PreTrainedModel) -> dict[str, float]:
+        """Calibrate the stock checkpoint too, and give the weights that then remain."""
+        for parameter in output_layer(hf_model).parameters():
+            parameter.mul_(self.inverse_temperature)
+        return self.weights | {NETWORK: self.weights[NETWORK] / self.inverse_temperature}
 
 
-def best_factors(voices: np.ndarray, labels: list[int], usual: tuple[float, ...]) -> list[float]:
-    """For logits of shape (rows, voices, labels), the factors whose sum has the least log loss.
+def calibrate(
+    whole: Sequence[ClassifierOutput],
+    plain: Sequence[ClassifierOutput],
+    targets: Sequence[int],
+    label_count: int,
+) -> Calibration:
+    """From the outputs for held-out transcripts, and for their phone strings alone."""
+    if not targets:
+        return Calibration(threshold_for(label_count), PRIOR_WEIGHTS)
+    with_evidence = [row for row, output in enumerate(whole) if output.has_evidence]
+    factor = best_weights(plain, targets, {NETWORK: 1.0})[NETWORK]
+    weights = PRIOR_WEIGHTS | {NETWORK: factor}
+    if with_evidence:
+        whole, targets = [whole[i] for i in with_evidence], [targets[i] for i in with_evidence]
+        weights = best_weights(whole, targets, PRIOR_WEIGHTS)
+    logits = np.array([output.logits(weights, factor) for output in whole])
+    return Calibration(best_threshold(logits, targets), weights, factor)
 
-    A pull towards the `usual` factors keeps a handful of rows from deciding too much.
-    """
+
+def best_weights(
+    outputs: Sequence[ClassifierOutput], targets: Sequence[int], prior: dict[str, float]
+) -> dict[str, float]:
+    """Those of least log loss. A pull towards `prior` keeps a few rows from deciding too much."""
+    names = [name for name in prior if all(name in output.scorer_logits for output in outputs)]
+    if not names:
+        return prior
+    logits = np.array([[output.scorer_logits[name] for name in names] for output in outputs], float)
+    start = np.log([prior[name] for name in names])
 
     def cost(logs: np.ndarray) -> float:
-        chances = log_softmax((voices * np.exp(logs)[:, None]).sum(axis=1), axis=1)
-        return np.square(logs - np.log(usual)).sum() - chances[range(len(labels)), labels].sum()
+        chances = log_softmax((logits * np.exp(logs)[:, None]).sum(axis=1))
+        return np.square(logs - start).sum() - chances[range(len(targets)), targets].sum()
 
-    return np.exp(minimize(cost, np.log(usual), bounds=[_BOUNDS] * len(usual)).x).tolist()
+    best = np.exp(minimize(cost, start, bounds=[_BOUNDS] * len(names)).x)
+    return prior | dict(zip(names, best.tolist(), strict=True))
 
 
-def best_threshold(logits: np.ndarray, labels: list[int]) -> float:
+def best_threshold(logits: np.ndarray, targets: Sequence[int]) -> float:
     """Half-way from chance to certainty, or lower for a task whose right answers are less sure."""
     count = logits.shape[1]
-    right = np.exp(log_softmax(logits, axis=1)).max(axis=1)[logits.argmax(axis=1) == labels]
+    right = np.exp(log_softmax(logits)).max(axis=1)[logits.argmax(axis=1) == targets]
     doubted = np.quantile(right, _DOUBTED_SHARE) if len(right) else 1.0
     return round(float(np.clip(doubted, threshold_for(count, 0.25), threshold_for(count))), 3)

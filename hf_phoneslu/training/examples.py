@@ -1,25 +1,39 @@
-"""A transcribed dataset, as the classifier's inputs and targets."""
+"""A transcribed dataset, as the scorers' inputs and targets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from datasets import Dataset
 
-from ..data.arrow import read_transcripts, row_labels
+from ..data.arrow import column, read_transcripts, row_labels
 from ..models.inputs import Encoded, encode
+from ..transcript import Transcript
 
 Example: TypeAlias = tuple[Encoded, int]
 
 
-def phones_in(dataset: Dataset) -> set[str]:
+@dataclass(frozen=True)
+class Rows:
+    transcripts: Sequence[Transcript]
+    labels: Sequence[str]
+    texts: Sequence[str | None]  # all None unless training is to learn from text
+
+    @classmethod
+    def of(cls, dataset: Dataset, with_text: bool = False) -> "Rows":
+        texts = column(dataset, "text") if with_text else [None] * len(dataset)
+        return cls(list(read_transcripts(dataset)), row_labels(dataset), texts)
+
+    def select(self, rows: Sequence[int]) -> "Rows":
+        return Rows(*([values[row] for row in rows] for values in vars(self).values()))
+
+    def examples(self, vocabulary: Mapping[str, int], labels: Sequence[str]) -> list[Example]:
+        """Rows of other labels are left out: `_none` may stand in the validation split alone."""
+        index = {label: i for i, label in enumerate(labels)}
+        rows = zip(self.transcripts, self.labels, strict=True)
+        return [(encode(heard, vocabulary), index[x]) for heard, x in rows if x in index]
+
+
+def phones_in(transcripts: Iterable[Transcript]) -> set[str]:
     """Every candidate, not only the best ones."""
-    return {phone for row in read_transcripts(dataset) for phone in row.candidates.flat}
-
-
-def encode_rows(
-    dataset: Dataset, vocabulary: Mapping[str, int], labels: Sequence[str]
-) -> list[Example]:
-    """Rows of other labels are left out: `_none` may stand in the validation split alone."""
-    index = {label: i for i, label in enumerate(labels)}
-    rows = zip(read_transcripts(dataset), row_labels(dataset), strict=True)
-    return [(encode(heard, vocabulary), index[label]) for heard, label in rows if label in index]
+    return {phone for transcript in transcripts for phone in transcript.candidates.flat}

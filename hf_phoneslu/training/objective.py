@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from ..models.evidence import SlotClassifier
+from ..models.classifier import TranscriptClassifier
 from ..models.inputs import collate
 from .augment import Variation
-from .text.speaking import UNIT_CLASSES, UNIT_TARGETS
+from .text.sampling import UNIT_CLASSES, UNIT_TARGETS
 
 _UNIT_WEIGHT = 2.0
 _NO_UNIT = -1
@@ -34,14 +34,14 @@ class Objective(torch.nn.Module):
 
     def __init__(
         self,
-        classifier: SlotClassifier,
+        classifier: TranscriptClassifier,
         smoothing: float,
         states: Callable[[torch.Tensor], torch.Tensor] | None,
     ) -> None:
         super().__init__()
         self.classifier, self._smoothing, self._states = classifier, smoothing, states
         if states:
-            width = classifier.stock.config.hidden_size
+            width = classifier.hf_model.config.hidden_size
             self.unit_head = torch.nn.Linear(width, UNIT_TARGETS * UNIT_CLASSES)
 
     def forward(
@@ -50,10 +50,11 @@ class Objective(torch.nn.Module):
         weights: torch.Tensor,
         attention_mask: torch.Tensor,
         evidence: torch.Tensor,
+        evidence_mask: torch.Tensor,
         labels: torch.Tensor,
         units: torch.Tensor,
     ) -> dict[str, torch.Tensor]:
-        logits = self.classifier(ids, weights, attention_mask, evidence)["logits"]
+        logits = self.classifier(ids, weights, attention_mask, evidence, evidence_mask)
         loss = cross_entropy(logits, labels, label_smoothing=self._smoothing * self.training)
         if self._states:
             known = units[..., 0] != _NO_UNIT
@@ -63,4 +64,4 @@ class Objective(torch.nn.Module):
         return {"loss": loss, "logits": logits}
 
     def activation_checkpointing_enable(self, **options: Any) -> None:
-        self.classifier.stock.activation_checkpointing_enable(**options)
+        self.classifier.hf_model.activation_checkpointing_enable(**options)

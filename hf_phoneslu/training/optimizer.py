@@ -10,10 +10,12 @@ from typing import Any
 import torch
 from transformers import PreTrainedConfig
 
-from ..devices import fastest_dtype
+from .._support.devices import fastest_dtype
+from ..models.architectures import arch_of
 
 _MOMENTUM = 0.95
 _RATE = 2.0  # as a multiple of AdamW's
+_WIDEST = 256  # past this, its iterations cost more than the step that they improve
 _ROUNDS = 5
 _POLYNOMIAL = 3.4445, -4.775, 2.0315
 
@@ -23,7 +25,7 @@ def optimizer_for(
 ) -> torch.optim.Optimizer | None:
     """None leaves the choice to `Trainer`: for other networks, and if the user speaks of it."""
     chosen = any(name.startswith(("optim", "adam_", "deepspeed", "fsdp")) for name in arguments)
-    if chosen or not getattr(config, "local_start", False):
+    if chosen or arch_of(config) != "roberta" or config.hidden_size > _WIDEST:
         return None
     return MuonAdamW(model, arguments["learning_rate"], arguments["weight_decay"])
 

@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 
 from transformers import TrainingArguments
 
-from .. import ranks
-from ..errors import PhonesluError
-from ..files import few
+from .._support import ranks
+from ..errors import PhonesluError, few
 
 Options: TypeAlias = Mapping[str, Any] | TrainingArguments | None
 

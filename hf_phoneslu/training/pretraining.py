@@ -7,20 +7,20 @@ from pathlib import Path
 
 from transformers import DataCollatorForLanguageModeling, PreTrainedConfig, PreTrainedTokenizerFast
 
-from .. import ranks
-from ..cards import write_language_model_card
+from .._support import ranks
+from ..artifacts.cards import language_model_card
+from ..artifacts.folders import CARD, check_output, writing
 from ..data import checks
 from ..data.arrow import column
 from ..data.loading import Corpus, Data, load_data
 from ..data.transcription import choose_recognizer, transcribe_dataset
 from ..errors import PhonesluError
 from ..models.architectures import arch_of, new_config, new_language_model
-from ..models.checkpoint import save_stock, stock_tokenizer
+from ..models.checkpoint import hf_tokenizer, save_hf_model
 from ..models.packing import packed
-from ..phones import split_phones
 from ..recognizers import Recognizer
-from ..storage import check_output, writing
 from ..tokenizer import build_tokenizer
+from ..transcript import split_phones
 from .fitting import learning_rate
 from .options import Options, Schedule, read_options
 from .resuming import checkpoints_beside, fingerprint
@@ -66,7 +66,7 @@ def pretrain(
     checks.require_train(corpus.name, corpus.splits)
     texts = _texts(corpus, "train", chosen)
 
-    tokenizer = stock_tokenizer(build_tokenizer(p for text in texts for p in split_phones(text)))
+    tokenizer = hf_tokenizer(build_tokenizer(p for text in texts for p in split_phones(text)))
     masked = arch_of(config) == "roberta"
     schedule = Schedule.of(options, len(texts), _BATCH_SIZE, epochs=_default_epochs(config, preset))
     arguments = schedule.arguments | {
@@ -102,8 +102,10 @@ def pretrain(
             origin = corpus.origin(chosen.id if chosen else None)
             details = {"recognizer": origin.recognizer, **vars(result)}
             with writing(output, "language model", details) as folder:
-                save_stock(folder, model.cpu(), tokenizer)
-                write_language_model_card(folder, arch_of(config), origin, vars(result))
+                save_hf_model(folder, model.cpu(), tokenizer)
+                (folder / CARD).write_bytes(
+                    language_model_card(arch_of(config), origin, vars(result))
+                )
                 if chosen:
                     chosen.save(folder)
     return result

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .. import __version__, ranks
+from .. import __version__
+from .._support import ranks
 
 
 @contextmanager

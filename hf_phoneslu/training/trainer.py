@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from tqdm.auto import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments, set_seed
 
-from ..devices import best_device, fastest_dtype
+from .._support.devices import best_device, fastest_dtype
+from .._support.progress import progress_bar, quiet_transformers
 from ..errors import PhonesluError, explained
-from ..quiet import progress_bar, quiet_transformers
 from .resuming import last_whole
 
 logger = logging.getLogger(__name__)
@@ -47,20 +48,20 @@ def run_trainer(
     asked = options.pop("resume_from_checkpoint", None)
     start = _checkpoint(folder, asked or folder == checkpoints, required=bool(asked))
     place = {"output_dir": str(folder), "use_cpu": device.type == "cpu"}
-    with explained("TrainingArguments do not fit"):
+    with explained("TrainingArguments do not fit", ValueError, ImportError, RuntimeError):
         settings = TrainingArguments(
             **{**_USUAL, "bf16": bf16, **arguments, **options} | _ALWAYS | place
         )
         # `DataParallel` would run the packing hooks on several threads; ranks use several GPUs.
         settings._n_gpu = min(settings.n_gpu, 1)
-        trainer = Trainer(model, settings, **parts)
+        trainer = _Trainer(model, settings, **parts)
     if start:
         logger.info("%s: resuming from %s", title, Path(start).name)
     verbose = any(name.startswith(("logging_", "eval_")) for name in options)
     with progress_bar(title, "step") as bar, quiet_transformers():
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(_Progress(bar, verbose))
-        with explained(f"{title} stopped"):
+        with explained(f"{title} stopped", OSError, torch.OutOfMemoryError):
             trainer.train(resume_from_checkpoint=start)
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
         raise PhonesluError("training diverged; lower the learning rate")
@@ -89,6 +90,14 @@ def seeded(seed: int) -> Iterator[None]:
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])
+
+
+class _Trainer(Trainer):
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        # torch and safetensors each have an error of their own for a full disk.
+        kinds = OSError, RuntimeError, SafetensorError
+        with explained(f"{self.args.output_dir}: a checkpoint could not be written", *kinds):
+            super()._save_checkpoint(*args, **kwargs)
 
 
 class _Progress(TrainerCallback):

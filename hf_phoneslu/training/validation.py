@@ -1,57 +1,110 @@
-"""Calibrating and scoring a classifier on rows that it has not learnt from."""
+"""Fitting the scorers, and calibrating and scoring them on rows that they have not learnt from."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from datasets import Dataset
+from datasets import DatasetDict
 
-from ..data.arrow import read_transcripts, row_labels
+from ..data.arrow import column
+from ..data.splits import carve_validation
 from ..evaluation.scoring import score
-from ..inference.decision import threshold_for
-from ..inference.model import IntentModel
-from ..inference.settings import Settings
-from ..models.evidence import SlotClassifier
-from ..models.inputs import Encoded, encode
-from ..models.running import run_batches
-from ..phones import Transcript
-from .calibration import USUAL, Calibration, best_factors, best_threshold
+from ..models.classifier import TranscriptClassifier
+from ..scoring.base import Scorer
+from ..scoring.decision import decide
+from ..scoring.ensemble import NETWORK, ClassifierOutput, classify, fit_evidence_scorers
+from ..transcript import Transcript
+from .calibration import Calibration, calibrate
+from .examples import Rows
+from .fitting import Plan, as_scorer, fit_network
+from .options import PLACING
+
+logger = logging.getLogger(__name__)
 
 
-def validate(
-    classifier: SlotClassifier,
-    dataset: Dataset,
-    vocabulary: Mapping[str, int],
-    labels: Sequence[str],
-) -> tuple[Calibration, dict[str, Any]]:
-    """Calibrate `classifier` in place, and give the factors and its scores."""
-    width = classifier.evidence_width
-    truth = row_labels(dataset)
-    whole = list(read_transcripts(dataset))
-    plain = [Transcript.from_phones(transcript.phones) for transcript in whole]
+@dataclass(frozen=True)
+class Fit:
+    classifier: TranscriptClassifier
+    evidence_scorers: dict[str, Scorer]
 
-    # `_none` may stand in the validation split alone.
-    known = [row for row, label in enumerate(truth) if label in labels]
-    calibration = Calibration(threshold_for(len(labels)))
-    if known:
-        targets = [labels.index(truth[row]) for row in known]
-        on_whole, on_plain = (
-            _voices(classifier, [encode(view[row], vocabulary) for row in known])
-            for view in (whole, plain)
+    def scorers(self, plan: Plan) -> dict[str, Scorer]:
+        return {NETWORK: as_scorer(self.classifier, plan.tokenizer), **self.evidence_scorers}
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    label: str
+    phones: str
+    whole: ClassifierOutput
+    plain: ClassifierOutput  # for its phone string alone
+
+
+def fit_and_validate(
+    splits: DatasetDict, rows: Rows, plan: Plan
+) -> tuple[Fit, Calibration, dict[str, Any] | None]:
+    """`rows` are the train split's."""
+    if "validation" in splits:
+        watched = Rows.of(splits["validation"])
+        fit = _fit(rows, plan, "Training", watched)
+        held = _held_out(fit.scorers(plan), watched)
+        return fit, *_measured(held, plan.labels, "rows of the validation split")
+
+    dataset = splits["train"]
+    speakers = column(dataset, "speaker") if "speaker" in dataset.column_names else None
+    carved = carve_validation(rows.labels, speakers, plan.seed)
+    if not carved:
+        logger.warning("with one row per label, none can be held out, so accuracy is not measured")
+        return _fit(rows, plan, "Training"), *_measured([], plan.labels, "")
+    rest = sorted(set(range(len(dataset))) - set(carved))
+    unplaced = replace(plan, options={k: v for k, v in plan.options.items() if k not in PLACING})
+    trial = _fit(rows.select(rest), unplaced, "Training without held-out rows", rows.select(carved))
+    held = _held_out(trial.scorers(plan), rows.select(carved))
+    new_voices = speakers and not {speakers[i] for i in carved} & {speakers[i] for i in rest}
+    which = (
+        "rows of held-out speakers"
+        if new_voices
+        else "held-out rows, whose speakers training may have heard"
+    )
+    return _fit(rows, plan, "Training on every row"), *_measured(held, plan.labels, which)
+
+
+def _fit(rows: Rows, plan: Plan, title: str, watched: Rows | None = None) -> Fit:
+    targets = list(map(plan.labels.index, rows.labels))
+    others = fit_evidence_scorers(rows.transcripts, targets, plan.labels, plan.seed)
+    return Fit(fit_network(rows, plan, title, watched), others)
+
+
+def _held_out(scorers: dict[str, Scorer], rows: Rows) -> list[HeldOut]:
+    return [
+        HeldOut(
+            label,
+            heard.phones,
+            classify(scorers, heard),
+            classify(scorers, Transcript.from_phones(heard.phones)),
         )
-        (phones,) = best_factors(on_plain[:, :1], targets, usual=(1.0,))
-        factors = best_factors(on_whole, targets, USUAL) if width else [phones, 0, 0]
-        logits = (on_whole * np.array(factors)[:, None]).sum(axis=1)
-        calibration = Calibration(best_threshold(logits, targets), phones, *factors)
-    calibration.apply(classifier)
-
-    settings = Settings(list(labels), None, True, width, calibration.threshold)
-    model = IntentModel(classifier.run, vocabulary, settings, None)
-    ours, stock = (score(model.predict_transcripts(view), truth) for view in (whole, plain))
-    scores = {key: ours[key] for key in ("n", "accuracy", "macro_f1")}
-    return calibration, scores | {f"phones_{key}": stock[key] for key in ("accuracy", "macro_f1")}
+        for heard, label in zip(rows.transcripts, rows.labels, strict=True)
+    ]
 
 
-def _voices(classifier: SlotClassifier, rows: list[Encoded]) -> np.ndarray:
-    opinions = run_batches(classifier.run, rows, classifier.evidence_width)
-    return np.array([opinion.voices for opinion in opinions], np.float64)
+def _measured(
+    held: Sequence[HeldOut], labels: Sequence[str], which: str
+) -> tuple[Calibration, dict[str, Any] | None]:
+    known = [row for row in held if row.label in labels]  # `_none` may be in validation alone
+    targets = [labels.index(row.label) for row in known]
+    views = [row.whole for row in known], [row.plain for row in known]
+    calibration = calibrate(*views, targets, len(labels))
+
+    def scored(outputs: Sequence[ClassifierOutput]) -> dict[str, Any]:
+        answers = (
+            decide(
+                x.logits(calibration.weights), x.in_domain, labels, 0, row.phones, bool(row.phones)
+            )
+            for x, row in zip(outputs, held, strict=True)
+        )
+        return score(answers, [row.label for row in held])
+
+    whole, plain = scored([row.whole for row in held]), scored([row.plain for row in held])
+    scores = {key: whole[key] for key in ("n", "accuracy", "macro_f1")}
+    scores |= {f"phones_{key}": plain[key] for key in ("accuracy", "macro_f1")}
+    return calibration, scores | {"rows": which} if scores["n"] else None

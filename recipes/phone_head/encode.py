@@ -9,9 +9,9 @@ import torch
 from safetensors.torch import save_file
 from tqdm import tqdm
 
-from hf_phoneslu.batching import length_batches
-from hf_phoneslu.recognizers.features import log_mel, normalized, speech_span
-from hf_phoneslu.recognizers.whisper import Encoder, pad_mels
+from hf_phoneslu._support.batching import length_batches
+from hf_phoneslu.recognizers.builtin.features import log_mel, normalized, speech_span
+from hf_phoneslu.recognizers.builtin.whisper import Encoder, pad_mels
 
 from .roughen import no_speech, roughen, slowed
 

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from hf_phoneslu.audio import Samples, load_audio
+from hf_phoneslu.audio.decoding import Samples, load_audio
 
 from . import texts
 from .inventory import from_espeak

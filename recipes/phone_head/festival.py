@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from hf_phoneslu.audio import Samples, load_audio
+from hf_phoneslu.audio.decoding import Samples, load_audio
 
 from . import texts
 from .inventory import without_repeats

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-from hf_phoneslu.audio import Samples, load_audio
-from hf_phoneslu.runtime import quiet_onnxruntime
+from hf_phoneslu._support.onnx_session import quiet_onnxruntime
+from hf_phoneslu.audio.decoding import Samples, load_audio
 
 from . import espeak, texts
 from .inventory import from_espeak

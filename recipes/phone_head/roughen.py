@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft, signal
 
-from hf_phoneslu.audio import SAMPLE_RATE, Samples
+from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples
 
 
 def roughen(rng: Generator, speech: Samples, others: Sequence[Samples]) -> Samples:

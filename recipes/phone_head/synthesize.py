@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hf_phoneslu.audio import Samples
+from hf_phoneslu.audio.decoding import Samples
 
 from . import espeak, festival, piper
 

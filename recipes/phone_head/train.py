@@ -11,10 +11,10 @@ from safetensors import safe_open
 from torch.nn.functional import ctc_loss
 from torch.nn.utils.rnn import pad_sequence
 
-from hf_phoneslu.batching import length_batches
-from hf_phoneslu.recognizers.builtin import HEAD_FILE, PACKAGE_FOLDER
-from hf_phoneslu.recognizers.head import HeadConfig, PhoneHead
-from hf_phoneslu.storage import sha256
+from hf_phoneslu._support.batching import length_batches
+from hf_phoneslu.artifacts.folders import sha256
+from hf_phoneslu.recognizers.builtin.head import HeadConfig, PhoneHead
+from hf_phoneslu.recognizers.builtin.recognizer import HEAD_FILE, PACKAGE_FOLDER
 
 from .encode import LAYER_GROUPS
 from .inventory import PHONES

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.stats import poisson
 
-from ...batching import length_batches
+from ..._support.batching import length_batches
 from ..sequences import EDGE, Ints, Sequences, ranges
 
 _SAMPLED_ROUNDS, _BEST_ROUNDS = 10, 2

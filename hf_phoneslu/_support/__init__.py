@@ -1,0 +1,1 @@
+"""Threads, ranks, devices, batching, progress bars, and ONNX Runtime."""

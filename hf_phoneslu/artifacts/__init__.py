@@ -1,0 +1,1 @@
+"""Output folders, manifests, downloads and cards."""

@@ -1,0 +1,1 @@
+"""Finding and decoding audio, and where the speech is in it."""

@@ -1,0 +1,1 @@
+"""Allosaurus, the paper's recogniser."""

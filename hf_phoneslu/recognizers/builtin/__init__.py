@@ -1,0 +1,1 @@
+"""The recogniser that ships in the package."""

@@ -1,0 +1,1 @@
+"""Any `AutoModelForCTC` as a recogniser."""

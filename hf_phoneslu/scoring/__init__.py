@@ -1,0 +1,1 @@
+"""The scorers that judge a transcript, and the decision."""

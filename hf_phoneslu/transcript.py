@@ -1,0 +1,93 @@
+"""What a recogniser heard."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+NO_PHONE = ""
+
+
+def split_phones(text: str) -> list[str]:
+    """NFC, so that `ã` is one phone however it was typed. NFKC would turn `tʰ` into `th`."""
+    return unicodedata.normalize("NFC", text).split()
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One phone. Times are seconds from the start of the recording."""
+
+    phone: str
+    start: float
+    end: float
+    probability: float
+    alternatives: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    """A row of tokens, each with its likeliest phones, best first.
+
+    `NO_PHONE` is the candidate for nothing having been said. A token where it is best holds a sound
+    that was barely heard: it is no part of `phones`, but the classifier still sees it.
+    """
+
+    candidates: np.ndarray  # (tokens, candidates), of str
+    probabilities: NDArray[np.float32]  # (tokens, candidates)
+    times: NDArray[np.float32] | None = None  # (tokens, 2)
+    evidence: NDArray[np.float16] | None = None  # (tokens, width): the encoder's view of each token
+
+    @classmethod
+    def from_phones(cls, text: str) -> "Transcript":
+        """The plain case: certain phones, with no times and no evidence."""
+        candidates = np.array(split_phones(text), dtype=object).reshape(-1, 1)
+        return cls(candidates, np.ones(candidates.shape, np.float32))
+
+    @classmethod
+    def join(cls, parts: Sequence["Transcript"]) -> "Transcript":
+        """The tokens of transcripts from one recogniser, end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        names = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
+        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
+
+    def select(self, tokens: slice | np.ndarray) -> "Transcript":
+        return Transcript(**{k: v[tokens] for k, v in vars(self).items() if v is not None})
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    @property
+    def clear(self) -> NDArray[np.bool_]:
+        """Which tokens are phones of `phones`."""
+        return self.candidates[:, 0] != NO_PHONE
+
+    @property
+    def clear_evidence(self) -> NDArray[np.float32] | None:
+        """The evidence of those tokens, or None if there is none."""
+        if self.evidence is None or not (clear := self.clear).any():
+            return None
+        return self.evidence[clear].astype(np.float32)
+
+    @property
+    def phones(self) -> str:
+        return " ".join(self.candidates[self.clear, 0])
+
+    @property
+    def segments(self) -> list[Segment]:
+        """The phones of `phones` with their times; empty for a transcript that has no times."""
+        if self.times is None:
+            return []
+        tokens = zip(
+            self.candidates,
+            self.probabilities.astype(float).round(3).tolist(),
+            self.times.astype(float).round(2).tolist(),
+            strict=True,
+        )
+        return [
+            Segment(best, start, end, p, {c: q for c, q in zip(rest, qs, strict=True) if c and q})
+            for (best, *rest), (p, *qs), (start, end) in tokens
+            if best != NO_PHONE
+        ]
