@@ -1,44 +1,47 @@
-"""Another room or another microphone, in forms that the phone head's recipe does not use."""
+"""Clips in noise and on a poor line. The recogniser's recipe has heard none of these sounds."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
-from numpy.random import Generator
-from scipy import signal
+from scipy import ndimage, signal
 
-from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples
+from hf_phoneslu.audio.cutting import frame_power
+from hf_phoneslu.audio.decoding import Samples, load_audio
+from hf_phoneslu.audio.files import clips_under
 
+DECIBELS = 10
 _TALKERS = 6
-_BABBLE_DECIBELS = 15
-_REFLECTIONS = 14  # along each axis, in each direction
-_SPEED_OF_SOUND = 343
+_PEAK_SAMPLES = 2048
+_TIGHT_DECIBELS = 25
 
 
-def babble(rng: Generator, clip: Samples, talk: Sequence[Samples]) -> Samples:
-    """Real voices, all at once, 15 dB under the clip's mean power."""
-    voices = (talk[i] / talk[i].std() for i in rng.choice(len(talk), _TALKERS))
-    noise = np.sum([np.resize(np.roll(v, rng.integers(len(v))), len(clip)) for v in voices], axis=0)
-    return clip + noise * (clip.std() / noise.std() * 10 ** (-_BABBLE_DECIBELS / 20))
+def loudest(sound: Samples) -> float:
+    """The amplitude of the loudest 128 ms."""
+    return float(ndimage.uniform_filter1d(sound**2, _PEAK_SAMPLES, mode="constant").max() ** 0.5)
 
 
-def reverberation(rng: Generator, clip: Samples) -> Samples:
-    """A box of a room with hard walls, by the image method: about half a second of decay."""
-    size = rng.uniform([4, 3, 2.5], [7, 5, 3])
-    mouth, microphone = rng.uniform(0.15, 0.85, (2, 3)) * size
-    bounces = np.array(list(product(range(-_REFLECTIONS, _REFLECTIONS + 1), repeat=3)))
-    images = bounces * size + np.where(bounces % 2, size - mouth, mouth)
-    metres = np.linalg.norm(images - microphone, axis=1)
-    delays = ((metres - metres.min()) / _SPEED_OF_SOUND * SAMPLE_RATE).astype(int)
-    response = np.bincount(delays, (-0.87) ** np.abs(bounces).sum(axis=1) / metres)
-    heard = signal.fftconvolve(clip, response[: SAMPLE_RATE // 2])
-    return (heard * (clip.std() / heard.std())).astype(np.float32)
+def cut_tight(clip: Samples) -> Samples:
+    """With no margin around the speech, and through 8 kHz."""
+    power = frame_power(clip, 160)
+    loud = np.flatnonzero(power >= power.max() * 10 ** (-_TIGHT_DECIBELS / 10))
+    narrow = signal.resample_poly(clip[loud[0] * 160 : (loud[-1] + 1) * 160], 1, 2)
+    return signal.resample_poly(narrow, 2, 1).astype(np.float32)
 
 
-def telephone(clip: Samples) -> Samples:
-    """300 to 3,400 Hz, at 8 kHz, in 8 bits of mu-law."""
-    band = signal.ellip(6, 0.5, 60, [300, 3400], "bandpass", fs=SAMPLE_RATE, output="sos")
-    line = signal.sosfilt(band, clip)[::2]
-    line /= np.abs(line).max()
-    levels = np.round(np.log1p(255 * np.abs(line)) / np.log(256) * 127) / 127
-    return signal.resample_poly(np.sign(line) * (256**levels - 1) / 510, 2, 1).astype(np.float32)
+def conditions(data: Path, seed: int = 0) -> dict[str, Callable[[Samples], Samples]]:
+    rng = np.random.default_rng(seed)
+    talk = [x / x.std() for x in map(load_audio, clips_under(data / "mandarin-read"))]
+    kitchen = load_audio(data / "noise" / "kitchen.flac")
+
+    def mixed(clip: Samples, sources: Sequence[Samples]) -> Samples:
+        parts = [np.resize(np.roll(x, rng.integers(len(x))), len(clip)) for x in sources]
+        noise = np.sum(parts, axis=0)
+        return clip + noise * (loudest(clip) / loudest(noise) * 10 ** (-DECIBELS / 20))
+
+    return {
+        "clean": lambda clip: clip,
+        "kitchen": lambda clip: mixed(clip, [kitchen]),
+        "babble": lambda clip: mixed(clip, [talk[i] for i in rng.choice(len(talk), _TALKERS)]),
+        "tight, 8 kHz": cut_tight,
+    }

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from hf_phoneslu.recognizers.builtin.whisper import pad_mels
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from hf_phoneslu.audio.decoding import load_audio
-from hf_phoneslu.recognizers.builtin.features import log_mel, normalized, speech_span
-from hf_phoneslu.recognizers.builtin.whisper import Encoder, pad_mels
+from hf_phoneslu.audio.speech import speech_span
+from hf_phoneslu.recognizers.builtin.encoder import Encoder
+from hf_phoneslu.recognizers.builtin.features import log_mel
+from hf_phoneslu.recognizers.builtin.whisper_base import normalized
 
 Clips = Sequence[tuple[str, str]]  # each clip's path and label
 

@@ -14,7 +14,7 @@ import av
 from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples
 from hf_phoneslu.demo import CLIPS
 
-from .phone_head import espeak, texts
+from .recognizer import espeak, texts
 
 # Each intent's ways of asking, and what can be asked for.
 SENTENCES = {

@@ -74,3 +74,15 @@ def under(weights: Weights, prefix: str) -> Weights:
 
 def weight_and_bias(weights: Weights, name: str) -> tuple[np.ndarray, np.ndarray]:
     return weights(f"{name}.weight"), weights(f"{name}.bias")
+
+
+def windows_of(g: Graph, x: str, size: int, stride: int, padding: int) -> str:
+    """Each frame beside its neighbours, so that a convolution is a matrix product."""
+    padded = g("Pad", x, [0, padding, 0, 0, padding, 0])
+    ends = [*([shift - size + 1] for shift in range(size - 1)), [2**31]]
+    shifted = [g("Slice", padded, [shift], end, [1], [stride]) for shift, end in enumerate(ends)]
+    return g("Concat", *shifted, axis=2)
+
+
+def flat_kernel(kernel: np.ndarray) -> np.ndarray:
+    return kernel.transpose(0, 2, 1).reshape(len(kernel), -1)

@@ -19,11 +19,11 @@ CARD = "README.md"
 FORMAT_VERSIONS = {
     "model": 2,
     "exported model": 2,
-    "language model": 1,
+    "language model": 2,
     "text model": 1,
     "tokenizer": 1,
     "space": 1,
-    "dataset": 1,
+    "dataset": 2,
     "reproduction": 1,
 }
 

@@ -16,7 +16,6 @@ class Part:
     samples: Samples
     rate: int
     start: float  # in seconds
-    whole: bool  # whether it is all of its recording
 
 
 def frame_power(samples: Samples, frame: int) -> NDArray[np.float64]:
@@ -40,6 +39,6 @@ def parts(pieces: Iterable[tuple[Samples, int]], max_seconds: int) -> Iterator[P
         while sum(map(len, held)) > max_seconds * rate:
             samples = np.concatenate(held)
             cut = quiet_cut(samples, max_seconds * rate, rate // 50)
-            yield Part(samples[:cut], rate, done / rate, whole=False)
+            yield Part(samples[:cut], rate, done / rate)
             held, done = [samples[cut:]], done + cut
-    yield Part(np.concatenate(held), rate, done / rate, whole=not done)
+    yield Part(np.concatenate(held), rate, done / rate)

@@ -1,11 +1,14 @@
-"""What cannot be speech, whatever phones a recogniser would hear in it."""
+"""Where speech is, and what cannot be speech, whatever phones a recogniser would hear in it."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .decoding import Samples
+from .cutting import frame_power
+from .decoding import SAMPLE_RATE, Samples
 
 _BIN_HERTZ = 50  # so a frame is 20 ms
+_FRAME_SAMPLES = SAMPLE_RATE // _BIN_HERTZ
+_MARGIN_FRAMES = 10
 _BANDS = slice(5, 24), slice(24, 80)  # 250 to 1,200 Hz, and on to 4,000
 _SHORTEST = 6  # frames of sound
 _SMOOTHING = 5
@@ -30,3 +33,16 @@ def could_be_speech(samples: Samples, rate: int) -> bool:
     levels = sliding_window_view(bands, _SMOOTHING, axis=1).mean(axis=2) + power.mean() * 1e-2
     levels.sort()
     return bool((levels[:, -1] > _LEAST_SWELL * levels[:, int(levels.shape[1] * _FLOOR)]).any())
+
+
+def speech_span(samples: Samples) -> slice:
+    """The clip without the silence or room tone at its ends, in whole frames."""
+    power = frame_power(samples, _FRAME_SAMPLES)
+    if not power.any():
+        return slice(0, 0)
+    decibels = 10 * np.log10(np.maximum(power / power.max(), 1e-12))
+    # Digital silence is left out of the floor, so that padding a clip does not move its span.
+    floor = np.percentile(decibels[decibels > -80], 15)
+    loud = np.flatnonzero(decibels > np.clip(floor + 10, -45, -25))
+    first, last = max(loud[0] - _MARGIN_FRAMES, 0), min(loud[-1] + 1 + _MARGIN_FRAMES, len(power))
+    return slice(int(first) * _FRAME_SAMPLES, int(last) * _FRAME_SAMPLES)

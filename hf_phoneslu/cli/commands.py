@@ -11,6 +11,7 @@ import hf_phoneslu
 
 from ..audio.files import clips_under
 from ..errors import ClipError
+from ..recognizers.base import MAX_RECORDING_SECONDS
 from . import output
 
 logger = logging.getLogger(__name__)
@@ -30,7 +31,8 @@ def demo(args: Namespace) -> None:
 def transcribe(args: Namespace) -> None:
     recognizer = hf_phoneslu.load_recognizer(args.recognizer, lang=args.lang)
     files = _audio_files(args.audio)
-    for file, heard in zip(files, recognizer.transcribe_recordings(files), strict=True):
+    transcripts = recognizer.transcribe(files, max_seconds=MAX_RECORDING_SECONDS)
+    for file, heard in zip(files, transcripts, strict=True):
         if isinstance(heard, ClipError):
             output.failure(file, heard.cause, args.json)
         elif args.json:

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from .._support.threads import map_in_threads
 from ..audio.cutting import Part, parts
 from ..audio.decoding import SAMPLE_RATE, Audio, Samples, stream_audio
@@ -53,29 +51,24 @@ class Recognizer(ABC):
         raise PhonesluError(f"{self.id}: only the built-in recogniser can be exported")
 
     def transcribe(
-        self, clips: Iterable[Audio], sampling_rate: int | None = None
+        self,
+        clips: Iterable[Audio],
+        sampling_rate: int | None = None,
+        *,
+        max_seconds: float = MAX_COMMAND_SECONDS,
     ) -> Iterator[Transcript | ClipError]:
-        """In order, the transcript of each command, or the reason that it has none."""
-        return self._transcribe_all(partial(self._read_command, sampling_rate), clips)
+        """In order, each clip's transcript or the reason that it has none."""
+        return self._transcribe_all(partial(self._read, sampling_rate, max_seconds), clips)
 
-    def transcribe_recordings(
-        self, recordings: Iterable[Audio], sampling_rate: int | None = None
-    ) -> Iterator[Transcript | ClipError]:
-        """As `transcribe`, for hours of audio. One longer than a command has no evidence."""
-        return self._transcribe_all(partial(self._read_recording, sampling_rate), recordings)
-
-    def _read_command(self, sampling_rate: int | None, clip: Audio) -> list[Part]:
-        limit = MAX_COMMAND_SECONDS, "give one command per clip"
-        pieces = list(stream_audio(clip, sampling_rate, *limit, self.sample_rate))
-        samples, rate = np.concatenate([piece for piece, _ in pieces]), pieces[0][1]
-        speech = self.prepare(samples, rate) if could_be_speech(samples, rate) else samples[:0]
-        return [Part(speech, rate, start=0, whole=True)]
-
-    def _read_recording(self, sampling_rate: int | None, recording: Audio) -> Iterator[Part]:
-        limit = MAX_RECORDING_SECONDS, "split it"
-        pieces = stream_audio(recording, sampling_rate, *limit, self.sample_rate)
-        for part in parts(pieces, MAX_COMMAND_SECONDS):
-            yield replace(part, samples=self.prepare(part.samples, part.rate))
+    def _read(self, sampling_rate: int | None, max_seconds: float, clip: Audio) -> Iterator[Part]:
+        """Decoded, in parts of a command's length at most. What cannot be speech is emptied."""
+        advice = "split it" if max_seconds > MAX_COMMAND_SECONDS else "give one command per clip"
+        pieces = stream_audio(clip, sampling_rate, max_seconds, advice, self.sample_rate)
+        for part in parts(pieces, MAX_COMMAND_SECONDS + 1):
+            if could_be_speech(part.samples, part.rate):
+                yield replace(part, samples=self.prepare(part.samples, part.rate))
+            else:
+                yield replace(part, samples=part.samples[:0])
 
     def _transcribe_all(
         self, read: Reader, clips: Iterable[Audio]
@@ -92,6 +85,6 @@ class Recognizer(ABC):
 
 def placed(transcript: Transcript, part: Part) -> Transcript:
     """With its times counted from the start of the recording that `part` is from."""
-    if part.whole or transcript.times is None:
+    if transcript.times is None:
         return transcript
-    return replace(transcript, times=transcript.times + part.start, evidence=None)
+    return replace(transcript, times=transcript.times + part.start)

@@ -68,7 +68,7 @@ with writing(pathlib.Path("model"), "model", {}) as new:
         "evidence.*",
         "ridge.*",
         "templates.*",
-        "ipa-head-*",
+        "encoder-*",
         "config.json",
         "tokenizer.json",
         "phoneslu.*",

@@ -18,10 +18,17 @@ def test_demo_from_a_wheel_outside_the_checkout(tmp_path):
     python("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source, check=True)
     (wheel,) = tmp_path.glob("*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
-    for pattern in ("hf_phoneslu/**/*.py", "hf_phoneslu/**/*.safetensors", "hf_phoneslu/**/*.html"):
+    for pattern in (
+        "hf_phoneslu/**/*.py",
+        *(f"hf_phoneslu/**/*.{suffix}" for suffix in ("onnx", "safetensors", "html")),
+    ):
         assert all((tmp_path / "site" / p.relative_to(ROOT)).exists() for p in ROOT.glob(pattern))
 
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    environment = os.environ | {
+        "PYTHONPATH": str(tmp_path / "site"),
+        "HF_HUB_OFFLINE": "1",
+        "HF_HOME": str(tmp_path / "empty"),
+    }
     demo = python("-m", "hf_phoneslu", "demo", "-o", "model", cwd=tmp_path, env=environment)
     assert demo.returncode == 0, demo.stderr
     (accuracy,) = (line for line in demo.stdout.splitlines() if line.startswith("accuracy"))

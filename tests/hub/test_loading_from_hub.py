@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from huggingface_hub import constants
@@ -13,7 +12,6 @@ from hf_phoneslu import IntentModel, pretrain, push_to_hub, train
 from tests.helpers import ROOT, SPEECH, python, snippets, write_files
 from tests.loopback_hub import Repo
 
-WHISPER = Path(constants.HF_HUB_CACHE, "models--openai--whisper-base")
 OPENING = """
 import json, sys, datasets
 datasets.config.USE_PARQUET_EXPORT = False  # or it would ask a host other than the Hub
@@ -31,12 +29,9 @@ def saved(tmp_path_factory, audio_model, audio_dataset, phone_table):
 
 @pytest.fixture
 def fresh(hub, saved, tmp_path):
-    """Runs a script where all is pushed and nothing is cached but Whisper."""
+    """Runs a script where all is pushed and nothing is cached."""
     for name, folder in saved.items():
         push_to_hub(folder, f"me/{name}")
-    for cache in (tmp_path / "home" / "hub", Path(constants.HF_HUB_CACHE)):
-        cache.mkdir(parents=True, exist_ok=True)
-        (cache / WHISPER.name).symlink_to(WHISPER)
     shutil.copy(SPEECH, tmp_path / "clip.wav")
     environment = {k: v for k, v in os.environ.items() if not k.endswith("_CACHE")} | {
         "HF_ENDPOINT": constants.ENDPOINT,

@@ -34,25 +34,29 @@ def test_it_answers_as_its_original_does(exported, audio_model, recordings):
     assert evaluate(exported, recordings) == evaluate(audio_model, recordings)
 
 
-def test_it_needs_no_torch_no_network_and_no_cache(exported, tmp_path):
+@pytest.mark.parametrize("kind", ["exported", "audio_model"])
+def test_prediction_needs_no_torch_no_network_and_no_cache(request, kind, tmp_path):
     script = """
 import os, sys
 from hf_phoneslu.cli import main
 main(["predict", *sys.argv[1:], "--json"])
 assert not {"torch", "transformers", "tokenizers", "huggingface_hub", "scipy"} & set(sys.modules)
+assert "exported" not in sys.argv[1] or not {"onnx", "safetensors", "yaml"} & set(sys.modules)
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """
     environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"], "HF_HUB_OFFLINE": "1"}
-    result = python("-c", script, exported, SPEECH, env=environment, check=True)
+    result = python(
+        "-c", script, request.getfixturevalue(kind), SPEECH, env=environment, check=True
+    )
     assert json.loads(result.stdout)["intent"] == "weather"
     assert not any(tmp_path.iterdir())
 
 
 def test_it_holds_no_local_path_and_damage_is_refused(exported, tmp_path):
     assert not any(bytes(ROOT) + b"/" in file.read_bytes() for file in exported.iterdir())
-    graph = shutil.copytree(exported, tmp_path / "copy") / "recognizer.onnx"
+    graph = shutil.copytree(exported, tmp_path / "copy") / "classifier.onnx"
     graph.write_bytes(graph.read_bytes()[:-9])
-    with pytest.raises(PhonesluError, match=r"recognizer\.onnx.*damaged"):
+    with pytest.raises(PhonesluError, match=r"classifier\.onnx.*damaged"):
         IntentModel.from_pretrained(tmp_path / "copy")
 
 

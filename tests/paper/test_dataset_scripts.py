@@ -137,7 +137,7 @@ def test_the_download_is_checked_and_kept(cli, tmp_path, monkeypatch):
     with serving(file_handler(reply)) as address:
         monkeypatch.setattr(released, "URL", address)
         bad, *rest = (cli("dataset", "smart-lights", "-o", tmp_path / "out") for _ in range(3))
-    assert "SHA-256" in bad.errors[0] and "--source" in bad.errors[0]
+    assert "SHA256" in bad.errors[0] and "--source" in bad.errors[0]
     assert [result.status for result in rest] == [0, 0]
     assert asked == [f"/{LIGHTS}"] * 2
 

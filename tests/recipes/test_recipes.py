@@ -1,15 +1,22 @@
 import numpy as np
 import pytest
 import torch
+from transformers import WhisperConfig
+from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
+from hf_phoneslu import load_recognizer
 from hf_phoneslu.audio.decoding import load_audio
 from hf_phoneslu.data.tables import read_table
 from hf_phoneslu.demo import CLIPS
-from hf_phoneslu.recognizers.builtin.head import HeadConfig, PhoneHead
-from hf_phoneslu.recognizers.builtin.recognizer import PACKAGE_FOLDER
-from recipes.phone_head import train
-from recipes.phone_head.inventory import from_espeak
-from recipes.phone_head.roughen import no_speech, roughen
+from hf_phoneslu.recognizers.builtin.encoder import Encoder
+from hf_phoneslu.recognizers.builtin.features import clip_features
+from hf_phoneslu.training.trainer import seeded
+from recipes.recognizer import noise, shards, teacher
+from recipes.recognizer import train as training
+from recipes.recognizer.examples import Examples
+from recipes.recognizer.export import student_graph
+from recipes.recognizer.gather import write_speech
+from recipes.recognizer.inventory import from_espeak
 from tests.helpers import SPEECH
 
 
@@ -32,25 +39,51 @@ def test_a_language_switch_is_left_out():
     assert from_espeak("(en)_w_ˈaɪ_(de)", "de") is None
 
 
-def test_the_shipped_head_is_the_recipes():
-    (path,) = PACKAGE_FOLDER.glob("*.safetensors")
-    assert PhoneHead.load(path).config == train.CONFIG
+def tiny_whisper():
+    sizes = {"d_model": 32, "encoder_ffn_dim": 32, "encoder_attention_heads": 2, "init_std": 0.1}
+    with seeded(0):
+        return WhisperEncoder(WhisperConfig(encoder_layers=4, **sizes))
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_roughened_sound_is_finite(seed):
-    rng, speech = np.random.default_rng(seed), load_audio(SPEECH)
-    for sound in (roughen(rng, speech, [speech]), no_speech(rng)):
-        assert 0 < sound.std() < np.inf
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    """The recipe's folder after its first two steps, from a few of the demo's clips."""
+    folder = tmp_path_factory.mktemp("recipe")
+    clips = [load_audio(path) for path in sorted(CLIPS.glob("*-0[0-3].ogg"))]
+    said = [(clip, ["t", "a"] * (number % 2)) for number, clip in enumerate(clips)]
+    write_speech(folder / "speech" / "demo-0.npz", lambda: said)
+    for kind in ("music", "effects"):
+        shards.write(folder / "noise" / f"{kind}.npz", [np.sin(np.arange(9000))])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(teacher, "_SAMPLE_EVERY", 1)
+        patch.setattr(noise, "_TALK_CLIPS", 20)
+        teacher.teach(folder)
+        yield folder
 
 
-def test_the_head_learns_with_ctc():
-    torch.manual_seed(0)
-    targets = [torch.randperm(7)[:3] + 1 for _ in range(2000)]
-    clips = [(torch.eye(8)[phones, 1:].repeat_interleave(4, dim=0), phones) for phones in targets]
-    head = PhoneHead(HeadConfig(list("abcdefg"), [[0]], inputs=7, width=32, blocks=1, kernel=3))
-    first, *_, last = train.fit(head, clips, epochs=4)
-    assert last < first / 2
+def test_examples_are_finite_and_their_targets_line_up(work):
+    examples, rng = Examples(work), np.random.default_rng(0)
+    for example in (examples.draw(rng) for _ in range(60)):
+        assert len(example.sound) == 4 * len(example.targets) + 3
+        assert np.isfinite(example.sound).all() and np.isfinite(example.targets).all()
+
+
+def test_the_student_learns_resumes_and_becomes_the_same_graph(work, monkeypatch, capsys):
+    monkeypatch.setattr(training, "_POOL", 30)
+    monkeypatch.setattr(training, "_WARM_UP", 1)
+    batch = next(iter(training.Batches(Examples(work), 9)))
+    first = sum(training.losses(training.train(work, tiny_whisper(), 2, workers=0), batch))
+    student = training.train(work, tiny_whisper(), 16, workers=0)
+    assert sum(training.losses(student, batch)) < 0.9 * first
+    assert [line.split(":")[0] for line in capsys.readouterr().out.splitlines()][-1] == "step 16"
+    again = training.train(work, tiny_whisper(), 16, workers=0)
+    torch.testing.assert_close(again.state_dict(), student.state_dict())
+
+    speech = load_audio(SPEECH)
+    encoder, mel = Encoder(student_graph(student)), torch.from_numpy(clip_features(speech))[None]
+    _, frames = student(mel, torch.ones(1, mel.shape[1] // 4, dtype=torch.bool))
+    assert np.corrcoef(encoder(speech).evidence.ravel(), frames.detach().ravel())[0, 1] > 0.99
+    assert encoder.config | {"hidden": 512} == load_recognizer().network.config
 
 
 @pytest.mark.parametrize("column", ["speaker", "text"])

@@ -36,7 +36,12 @@ print(json.dumps({answer["label"]: answer["score"] for answer in answers}))
     phones = model.predict(SPEECH).phones + " ʘ"
     stock = json.loads(python("-c", script, audio_model, phones, check=True).stdout)
     assert stock == pytest.approx(model.predict_phones(phones).scores, abs=1e-4)
-    assert {path.suffix for path in audio_model.iterdir()} == {".json", ".safetensors", ".md"}
+    assert {path.suffix for path in audio_model.iterdir()} == {
+        ".json",
+        ".safetensors",
+        ".onnx",
+        ".md",
+    }
 
 
 def test_tokenizer_keeps_phones_whole(phone_model):
@@ -71,9 +76,9 @@ def test_a_seed_repeats_and_leaves_the_callers_generators_alone(phone_table, tmp
     assert (random.getstate(), torch.get_rng_state().tolist()) == before
 
 
-def test_a_model_keeps_its_own_head(audio_model, tmp_path, monkeypatch):
+def test_a_model_keeps_its_own_recogniser(audio_model, tmp_path, monkeypatch):
     expected = IntentModel.from_pretrained(audio_model).predict(SPEECH)
-    write_files(tmp_path, ["ipa-head-ffffffffffff.safetensors"])
+    write_files(tmp_path, ["encoder-ffffffffffff.onnx"])
     monkeypatch.setattr(builtin, "PACKAGE_FOLDER", tmp_path)
     assert IntentModel.from_pretrained(audio_model).predict(SPEECH) == expected
 

@@ -1,4 +1,4 @@
-"""The built-in recogniser: the frozen Whisper encoder under our IPA head."""
+"""The built-in recogniser. Its file is named by its content, and travels with what it heard."""
 
 import copy
 import functools
@@ -9,57 +9,68 @@ from ...errors import PhonesluError
 from ...transcript import NO_PHONE, Transcript
 from ..base import Recognizer
 from ..ctc import no_phones, pool_frames
-from .features import FRAME_SAMPLES, log_mel, normalized, speech_chunks
-from .graph_network import GraphNetwork
+from .encoder import Encoder
+from .whisper_base import WhisperBase
 
-HEAD_FILE = "ipa-head-{}.safetensors"
-_GRAPH_FILE = "recognizer.onnx"  # in an exported model
+ENCODER_FILE = "encoder-{}.onnx"
+HEAD_FILE = "ipa-head-{}.safetensors"  # of format 1, for the encoder of `whisper_files`
 PACKAGE_FOLDER = Path(__file__).parent
-_FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
+
+_GRAPH_FILE = "recognizer.onnx"  # such a head with its encoder, in an export
 
 
 class BuiltinRecognizer(Recognizer):
-    def __init__(self, head_hash: str = "", folder: Path | None = None) -> None:
-        """With no hash, the head is the one that this release ships."""
-        heads = [p for f in (folder, PACKAGE_FOLDER) if f for p in f.glob(HEAD_FILE.format("*"))]
-        if head_hash:
-            heads = [path for path in heads if path.name == HEAD_FILE.format(head_hash)]
-        if not heads:
-            raise PhonesluError(
-                f"{HEAD_FILE.format(head_hash)}: this phone head made the phones, and is neither "
-                "beside them nor in this release"
-            )
-        self.id = "builtin:" + heads[-1].stem.rpartition("-")[2]
-        self._head = heads[-1].name
-        self._files = {self._head: heads[-1].read_bytes()}
-        if folder and (folder / _GRAPH_FILE).exists():
-            self._files[_GRAPH_FILE] = (folder / _GRAPH_FILE).read_bytes()
+    def __init__(self, version: str = "", folder: Path | None = None) -> None:
+        """With no `version`, it is the one that this release ships."""
+        path = _find(version, folder)
+        self.id = "builtin:" + path.stem.rpartition("-")[2]
+        self._name, self._is_head = path.name, path.match(HEAD_FILE.format("*"))
+        self._contents = {path.name: path.read_bytes()}
+        if self._is_head and folder and (folder / _GRAPH_FILE).exists():
+            self._contents[_GRAPH_FILE] = (folder / _GRAPH_FILE).read_bytes()
 
     @functools.cached_property
-    def _network(self) -> GraphNetwork:
-        return GraphNetwork(self._graph())
+    def network(self) -> Encoder | WhisperBase:
+        if self._is_head:
+            return WhisperBase(self._whisper_graph())
+        return Encoder(self._contents[self._name])
 
-    def _graph(self) -> bytes:
-        if _GRAPH_FILE in self._files:
-            return self._files[_GRAPH_FILE]
+    def _whisper_graph(self) -> bytes:
+        if _GRAPH_FILE in self._contents:
+            return self._contents[_GRAPH_FILE]
         from .whisper_graph import build_graph
 
-        return build_graph(self._files[self._head])
+        return build_graph(self._contents[self._name])
 
     def save(self, folder: Path) -> None:
-        for name, content in self._files.items():
+        for name, content in self._contents.items():
             (folder / name).write_bytes(content)
 
     def exported(self) -> Recognizer:
         twin = copy.copy(self)
-        twin._files = self._files | {_GRAPH_FILE: self._graph()}
+        if self._is_head:
+            twin._contents = self._contents | {_GRAPH_FILE: self._whisper_graph()}
         return twin
 
     def recognize(self, samples: Samples) -> Transcript:
-        network = self._network
-        symbols, parts = [NO_PHONE, *network.phones], [no_phones(network.evidence_width)]
-        for span in speech_chunks(samples):
-            ((posteriors, evidence),) = network([log_mel(normalized(samples[span]))])
-            start = span.start / SAMPLE_RATE
-            parts.append(pool_frames(posteriors, evidence, symbols, _FRAME_SECONDS, start))
-        return Transcript.join(parts)
+        network = self.network
+        symbols, step = [NO_PHONE, *network.phones], network.frame_seconds
+        parts = [
+            pool_frames(*network(samples[span]), symbols, step, span.start / SAMPLE_RATE)
+            for span in network.spans(samples)
+        ]
+        return Transcript.join(parts or [no_phones(network.width)])
+
+
+def _find(version: str, folder: Path | None) -> Path:
+    if not version:
+        (shipped,) = PACKAGE_FOLDER.glob(ENCODER_FILE.format("*"))
+        return shipped
+    places = filter(None, (folder, PACKAGE_FOLDER))
+    for path in (place / x.format(version) for place in places for x in (ENCODER_FILE, HEAD_FILE)):
+        if path.is_file():
+            return path
+    raise PhonesluError(
+        f"builtin:{version}: this recogniser made the phones, and is neither beside them nor in "
+        "this release"
+    )

@@ -1,4 +1,4 @@
-"""Where the Whisper encoder comes from."""
+"""Where the encoder under a format 1 head comes from."""
 
 from huggingface_hub import hf_hub_download
 
@@ -13,6 +13,7 @@ WEIGHT_PREFIX = "model.encoder."
 
 def fetch(file_name: str) -> str:
     with explained(
-        f"{ENCODER_ID}: cannot fetch {file_name}, which is needed at first use", *hub_errors()
+        f"{ENCODER_ID}: cannot fetch {file_name}, which models of format 1 need at first use",
+        *hub_errors(),
     ):
         return hf_hub_download(ENCODER_ID, file_name, revision=ENCODER_REVISION)

@@ -1,4 +1,4 @@
-"""The Whisper encoder and the head as one int8 graph, for one clip at a time.
+"""Format 1's Whisper encoder and head as one int8 graph, for one clip at a time.
 
 It is written straight from their weights, in a moment, where tracing torch takes ten seconds.
 """
@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-from ..._support.onnx_graph import Graph, Weights, under, weight_and_bias
+from ..._support.onnx_graph import Graph, Weights, flat_kernel, under, weight_and_bias, windows_of
 from ..._support.tensors import read_safetensors
 from .whisper_files import WEIGHT_PREFIX, fetch
-
-_END = [2**31]
 
 
 def build_graph(head_file: bytes) -> bytes:
@@ -39,26 +37,36 @@ def build_graph(head_file: bytes) -> bytes:
 
 def _encoder(g: Graph, weights: Weights, config: dict[str, Any]) -> list[str]:
     """Each layer's output."""
-    first, second = (_flat(weights(f"conv{number}.weight")) for number in (1, 2))
-    x = g("BiasGelu", g("MatMul", _windows(g, "mel", 3, 1), first.T), weights("conv1.bias"))
-    x = g("BiasGelu", g.linear(_windows(g, x, 3, 2), second), weights("conv2.bias"))
+    first, second = (flat_kernel(weights(f"conv{number}.weight")) for number in (1, 2))
+    x = g("BiasGelu", g("MatMul", windows_of(g, "mel", 3, 1, 1), first.T), weights("conv1.bias"))
+    x = g("BiasGelu", g.linear(windows_of(g, x, 3, 2, 1), second), weights("conv2.bias"))
     frames = g("Shape", x, start=1, end=2)
     x = g("Add", x, g("Slice", weights("embed_positions.weight"), [0], frames))
     outputs = []
     for number in range(config["encoder_layers"]):
         layer = under(weights, f"layers.{number}.")
-        matrix = np.concatenate([layer(f"self_attn.{part}_proj.weight") for part in "qkv"])
-        query, value = (layer(f"self_attn.{part}_proj.bias") for part in "qv")
-        bias = np.concatenate([query, np.zeros_like(query), value])
-        normed = g("LayerNormalization", x, *weight_and_bias(layer, "self_attn_layer_norm"))
-        parts = g.several("Split", 3, g.linear(normed, matrix, bias), axis=2, num_outputs=3)
-        mixed = g("MultiHeadAttention", *parts, num_heads=config["encoder_attention_heads"])
-        x = g("Add", x, g.linear(mixed, *weight_and_bias(layer, "self_attn.out_proj")))
-        normed = g("LayerNormalization", x, *weight_and_bias(layer, "final_layer_norm"))
-        wide = g("Gelu", g.linear(normed, *weight_and_bias(layer, "fc1")))
-        x = g("Add", x, g.rowwise_linear(wide, *weight_and_bias(layer, "fc2")))
+        heads = config["encoder_attention_heads"]
+        mixed = g("MultiHeadAttention", *attention_inputs(g, x, layer), num_heads=heads)
+        x = layer_output(g, x, mixed, layer)
         outputs.append(x)
     return outputs
+
+
+def attention_inputs(g: Graph, x: str, layer: Weights) -> list[str]:
+    """The queries, keys and values of a Whisper layer."""
+    matrix = np.concatenate([layer(f"self_attn.{part}_proj.weight") for part in "qkv"])
+    query, value = (layer(f"self_attn.{part}_proj.bias") for part in "qv")
+    bias = np.concatenate([query, np.zeros_like(query), value])
+    normed = g("LayerNormalization", x, *weight_and_bias(layer, "self_attn_layer_norm"))
+    return g.several("Split", 3, g.linear(normed, matrix, bias), axis=2, num_outputs=3)
+
+
+def layer_output(g: Graph, x: str, mixed: str, layer: Weights) -> str:
+    """The rest of a Whisper layer, from its input and what its attention has mixed."""
+    x = g("Add", x, g.linear(mixed, *weight_and_bias(layer, "self_attn.out_proj")))
+    normed = g("LayerNormalization", x, *weight_and_bias(layer, "final_layer_norm"))
+    wide = g("Gelu", g.linear(normed, *weight_and_bias(layer, "fc1")))
+    return g("Add", x, g.rowwise_linear(wide, *weight_and_bias(layer, "fc2")))
 
 
 def _head(g: Graph, evidence: str, weights: Weights, config: dict[str, Any]) -> str:
@@ -80,15 +88,3 @@ def _head(g: Graph, evidence: str, weights: Weights, config: dict[str, Any]) -> 
         g("MatMul", g("LayerNormalization", x, *weight_and_bias(weights, "norm")), weight.T),
         bias,
     )
-
-
-def _windows(g: Graph, x: str, size: int, stride: int) -> str:
-    """Each frame beside its neighbours, so that a convolution is a matrix product."""
-    padded = g("Pad", x, [0, size // 2, 0, 0, size // 2, 0])
-    ends = [*([shift - size + 1] for shift in range(size - 1)), _END]
-    shifted = [g("Slice", padded, [shift], end, [1], [stride]) for shift, end in enumerate(ends)]
-    return g("Concat", *shifted, axis=2)
-
-
-def _flat(kernel: np.ndarray) -> np.ndarray:
-    return kernel.transpose(0, 2, 1).reshape(len(kernel), -1)

@@ -45,12 +45,6 @@ _FINNISH = PhoneSet(
     "a a a:=a e e:=e i i i:=i o o:=o u u:=u y @=æ 7=ø",
     "n n N=ŋ m l s t k r",
 )
-_INDIC = PhoneSet(
-    "pau",
-    "p th=t th=t k k b b dh=d dh=d g=ɡ g=ɡ m m n n l s v r=ɾ y=j h sh=ʃ ch=tʃ j=dʒ T=ʈ D=ɖ",
-    "a aa=a aa=a ih=i iy=i uh=u uw=u eh=e ee=e oh=o oo=o",
-    "n m l s k r=ɾ",
-)
 _ENGLISH = PhoneSet(
     "pau",
     "p=pʰ t=tʰ k=kʰ b d g=ɡ m n l s f v z r=ɹ y=j w hh=h sh=ʃ zh=ʒ ch=tʃ jh=dʒ th=θ dh=ð",
@@ -67,7 +61,6 @@ VOICES = {
     "pc_diphone": (_ITALIAN, 115),
     "suo_fi_lj_diphone": (_FINNISH, 190),
     "hy_fi_mv_diphone": (_FINNISH, 105),
-    "telugu_NSK_diphone": (_INDIC, 130),
     "kal_diphone": (_ENGLISH, 105),
     "ked_diphone": (_ENGLISH, 105),
 }

@@ -1,9 +1,10 @@
 """espeak-ng: formant synthesis, with many languages and voices but a machine's timbre."""
 
 import random
+import re
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hf_phoneslu.audio.decoding import Samples, load_audio
@@ -41,3 +42,10 @@ def utterances(rng: random.Random, count: int) -> Iterator[tuple[Samples, list[s
         samples, ipa = say(rng, text, language, rng.choice(VOICES))
         if phones := from_espeak(ipa, language):
             yield samples, phones
+
+
+def pronounce(lines: Sequence[str], language: str) -> list[list[str] | None]:
+    """The phones of each line. Without its punctuation, a line gives one line of IPA."""
+    text = "".join(re.sub(r"[^\w'’\u0300-\u036f\u0d00-\u0d7f]+", " ", x) + "\n" for x in lines)
+    said = run(text, "-q", f"-v{language}").splitlines()
+    return [from_espeak(ipa, language) for _, ipa in zip(lines, said, strict=True)]

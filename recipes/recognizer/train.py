@@ -1,0 +1,137 @@
+"""Step 3: train the student. A rerun goes on from its last checkpoint."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch.nn.functional import ctc_loss
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from hf_phoneslu._support.batching import length_batches
+
+from .examples import Example, Examples
+from .student import Student
+
+STEPS = 9000
+BATCH_FRAMES = 720
+_POOL = 240  # examples that are sorted into batches together
+_RATES = {"distance_bias": 1e-2, "phones.": 1.5e-3, "frames.": 1.5e-4, "": 2.5e-4}
+_WARM_UP = 150
+_DECAY_SHARE = 0.5  # before this last part, a run can still be made longer
+_CTC_WEIGHT = 0.12
+_SAVE_EVERY = 100
+
+
+class Batch(NamedTuple):
+    mel: torch.Tensor
+    mask: torch.Tensor
+    targets: torch.Tensor
+    phones: torch.Tensor
+    counts: torch.Tensor  # of each clip's phones, or -1 where they are unknown
+
+
+def collate(examples: list[Example]) -> Batch:
+    def padded(rows: Any, dtype: torch.dtype = torch.float32) -> torch.Tensor:
+        return pad_sequence([torch.as_tensor(row, dtype=dtype) for row in rows], batch_first=True)
+
+    return Batch(
+        padded(example.sound for example in examples),
+        padded((np.ones(len(example.targets)) for example in examples), torch.bool),
+        padded(example.targets for example in examples),
+        padded((example.phones or [1] for example in examples), torch.long),
+        torch.tensor([-1 if e.phones is None else len(e.phones) for e in examples]),
+    )
+
+
+class Batches(IterableDataset):
+    def __init__(self, examples: Examples, seed: int) -> None:
+        self._examples, self._seed = examples, seed
+
+    def __iter__(self) -> Iterator[Batch]:
+        worker = get_worker_info()
+        rng = np.random.default_rng([self._seed, worker.id if worker else 0])
+        pool: list[Example] = []
+        while True:
+            pool += [self._examples.draw(rng) for _ in range(_POOL)]
+            *full, rest = length_batches([len(e.targets) for e in pool], BATCH_FRAMES)
+            for number in rng.permutation(len(full)):
+                yield collate([pool[index] for index in full[number]])
+            pool = [pool[index] for index in rest]
+
+
+@torch.no_grad()
+def start(student: Student, positions: torch.Tensor, batches: list[Batch]) -> None:
+    """Fit what is new in the student, so that its first steps do not wreck what is not."""
+    student.imitate_positions(max(batches, key=lambda b: b.mask.shape[1]).mel, positions)
+    hidden = torch.cat([student.encode(b.mel, b.mask)[b.mask] for b in batches])
+    targets = torch.cat([b.targets[b.mask] for b in batches])
+    student.scale, student.mean = torch.std_mean(hidden, dim=0)
+    x = (hidden - student.mean) / student.scale
+    gram = x.T @ x + 0.02 * len(x) * torch.eye(x.shape[1])
+    student.frames.weight.copy_(torch.linalg.solve(gram, x.T @ targets).T)
+    student.frames.bias.copy_(targets.mean(0))
+
+
+def losses(student: Student, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+    """The frames' squared error as a share of the targets' usual size, and CTC for each phone."""
+    logits, frames = student(batch.mel, batch.mask)
+    error = (frames.float() - batch.targets).square().sum(-1)[batch.mask].sum()
+    lengths, known = batch.mask.sum(1), batch.counts >= 0
+    scores = logits.float().log_softmax(-1).transpose(0, 1)
+    ctc = ctc_loss(scores, batch.phones, lengths, batch.counts.clamp(min=0), 0, "none", True)
+    return error / (0.6 * BATCH_FRAMES), (ctc * known).sum() / (0.2 * BATCH_FRAMES)
+
+
+def train(work: Path, whisper: Any, steps: int, workers: int = 1) -> Student:
+    torch.manual_seed(0)
+    examples = Examples(work)
+    student = Student(whisper, examples.clips[0].targets.shape[1]).requires_grad_()
+    checkpoint = work / "checkpoint.pt"
+    saved = torch.load(checkpoint, "cpu") if checkpoint.exists() else None
+    if saved:
+        student.load_state_dict(saved["student"])
+    else:
+        first = [batch for batch, _ in zip(Batches(examples, 0), range(30), strict=False)]
+        start(student, whisper.embed_positions.weight, first)
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    student.to(device)
+    rates = [
+        next(r for key, r in _RATES.items() if key in name)
+        for name, _ in student.named_parameters()
+    ]
+    groups = [{"params": [parameter]} for parameter in student.parameters()]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    if saved:
+        optimizer.load_state_dict(saved["optimizer"])
+
+    done = saved["step"] if saved else 0
+    loader = DataLoader(
+        Batches(examples, done + 1),
+        None,
+        num_workers=workers,
+        prefetch_factor=24 if workers else None,
+    )
+    totals, began = torch.zeros(2), time.monotonic()
+    for step, batch in zip(range(done + 1, steps + 1), loader, strict=False):
+        share = min(step / _WARM_UP, 1, (steps + 1 - step) / (steps * _DECAY_SHARE))
+        for group, rate in zip(optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate * share
+        error, ctc = losses(student, Batch(*(part.to(device) for part in batch)))
+        optimizer.zero_grad()
+        (error + _CTC_WEIGHT * ctc).backward()
+        torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0, foreach=True)
+        optimizer.step()
+        totals += torch.stack([error, ctc]).detach().cpu()
+        if step % _SAVE_EVERY == 0 or step == steps:
+            state = {"student": student.state_dict(), "optimizer": optimizer.state_dict()}
+            torch.save(state | {"step": step}, unfinished := checkpoint.with_suffix(".part"))
+            unfinished.replace(checkpoint)
+            error, ctc = totals / (step - done)
+            minutes = (time.monotonic() - began) / 60
+            print(f"step {step}: frames {error:.3f}, CTC {ctc:.3f}, {minutes:.1f} min", flush=True)
+            totals, done = torch.zeros(2), step
+    return student.cpu()
