@@ -11,8 +11,9 @@ import numpy as np
 
 from hf_phoneslu.audio.decoding import load_audio
 
-from .accuracy import SETS, clips, measured, phoneslu
 from .files import write_audio
+from .processes import measured, phoneslu
+from .sets import SETS, clips
 
 # Suffix, codec and rate, and how many of every ten clips have them.
 FORMATS = {
@@ -78,11 +79,11 @@ def _arguments(job: str, model: Path, folder: Path) -> list[object]:
         return ["-c", _LISTED + _SCRIPTS[job], model, folder]
     if job in ("dataset", "train"):
         return ["-m", "hf_phoneslu", job, folder, "-o", folder.with_name(job)]
-    return ["-m", "hf_phoneslu", job, *[model] * (job != "transcribe"), folder]
+    return ["-m", "hf_phoneslu", job, *[model] * (job not in ("transcribe", "check")), folder]
 
 
 def main() -> None:
-    jobs = ["transcribe", "dataset", "train", "evaluate", "predict", *_SCRIPTS]
+    jobs = ["transcribe", "dataset", "check", "train", "evaluate", "predict", *_SCRIPTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(SETS)}")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 100, 5000])

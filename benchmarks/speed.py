@@ -1,6 +1,7 @@
 """phoneslu beside its peers, from file to answer, on the same clips and cores, with no cache."""
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -14,26 +15,37 @@ import numpy as np
 import torch
 from rapidfuzz.distance import Levenshtein
 
-from hf_phoneslu import IntentModel, export, load_recognizer, train
+from hf_phoneslu import IntentModel, load_recognizer
 from hf_phoneslu._support.devices import fastest_dtype
 from hf_phoneslu._support.onnx_graph import Graph
 from hf_phoneslu._support.onnx_session import Session
 from hf_phoneslu._support.threads import cores, map_in_threads
 from hf_phoneslu.audio.decoding import SAMPLE_RATE, load_audio
 from hf_phoneslu.audio.files import clips_under
-from hf_phoneslu.recognizers.builtin.features import FRAME_SAMPLES, speech_chunks
+from hf_phoneslu.audio.speech import speech_span
+from hf_phoneslu.recognizers.builtin.features import FRAME_SAMPLES
 from hf_phoneslu.transcript import Transcript, split_phones
 
-from . import peers
+from . import peers, sets
 from .files import write_audio
+from .processes import RELEASE, ROOT, measured, phoneslu, release_code
+from .sets import draw, print_header, print_row, table
 from .stock_allosaurus import real_shape, stock
 
 # How many clips of each set: of 1, 2, 5 and 8 seconds.
 MIX = {"arabic-commands": 32, "mandarin-words": 32, "mandarin-read": 16, "coffee-orders": 16}
 _LONE_CLIPS = 20
 _LEAST_SECONDS = 3
-# Multiply-adds for one frame, in the weights of the encoder and the head.
-_FRAME_PRODUCTS = 20.6e6
+# Multiply-adds for one frame, in the weights of the encoder and the heads.
+_FRAME_PRODUCTS = 15.0e6
+# Runs a release's model on each line of files that it is sent.
+_SERVER = """
+import json, sys
+from hf_phoneslu import IntentModel
+model = IntentModel.from_pretrained(sys.argv[1])
+for line in sys.stdin:
+    print(len(model.predict(json.loads(line))), flush=True)
+"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -65,26 +77,22 @@ def peak_products() -> float:
     """Multiply-adds per second in one large int8 product on each core."""
     graph, size = Graph(), 1024
     product = graph.linear("x", np.ones((size, size), np.float32))
-    session = Session(graph.serialized("x", [product], {}), share_cores=False)
+    session = Session(graph.serialized({"x": np.float32}, [product], {}), share_cores=False)
     inputs = [{"x": np.ones((1, size, size), np.float32)}] * 20 * cores()
     return len(inputs) * size**3 / steady(lambda: [0 for _ in map_in_threads(session, inputs)])
 
 
-def processes(exported: Path, clip: Path) -> None:
-    command = str(Path(sys.executable).with_name("phoneslu"))
-    print("\n| Whole process | Seconds |\n|---|---|")
-    for title, arguments in {
-        '`python -c "import torch"`': [sys.executable, "-c", "import torch"],
-        "`phoneslu predict`, exported model, one clip": [
-            command,
-            "predict",
-            str(exported),
-            str(clip),
-        ],
-        "`phoneslu --help`": [command, "--help"],
-    }.items():
-        run = partial(subprocess.run, arguments, check=True, capture_output=True)
-        print(f"| {title} | {steady(run):.2f} |")
+def released(code: Path, model: Path) -> peers.Work:
+    """In a process of its own, as it has this package's name."""
+    command, pipe = [sys.executable, "-c", _SERVER, str(model)], subprocess.PIPE
+    server = subprocess.Popen(command, cwd=code, stdin=pipe, stdout=pipe, text=True)
+
+    def run(files: Sequence[Path]) -> range:
+        assert server.stdin and server.stdout
+        print(json.dumps(list(map(str, files))), file=server.stdin, flush=True)
+        return range(int(server.stdout.readline()))
+
+    return run
 
 
 def run(data: Path, work: Path) -> None:
@@ -95,16 +103,18 @@ def run(data: Path, work: Path) -> None:
     lone = as_files(
         [x[len(x) // 2 - SAMPLE_RATE :][: 2 * SAMPLE_RATE] for x in sentences], work / "lone"
     )
-    # Its speed does not depend on how long it has trained.
-    train(data / "mandarin-words", work / "model", steps=50)
-    export(work / "model", work / "exported")
-    model, exported = (IntentModel.from_pretrained(work / name) for name in ("model", "exported"))
+    few = table(work / "few.csv", draw(sets.clips(data / "mandarin-words", "train"), 0, shots=5))
+    training = phoneslu(work, "train", few, "-o", work / "model")[1]
+    code = release_code(work)
+    training_then = phoneslu(work, "train", few, "-o", work / "released", code=code)[1]
+    model = IntentModel.from_pretrained(work / "model")
     weights = real_shape(data / "allosaurus", work)
     theirs, ours = stock(weights), load_recognizer(weights)
 
     systems: dict[str, peers.Work] = {
         "phoneslu": lambda files: model.predict(list(files)),
-        "phoneslu, exported": lambda files: exported.predict(list(files)),
+        f"Release {RELEASE}": released(code, work / "released"),
+        "`local-wake`'s embedding": peers.local_wake(),
         "phoneslu's Allosaurus": lambda files: list(ours.transcribe(files)),
         "stock `allosaurus`": lambda files: [theirs.recognize(str(file)) for file in files],
         "faster-whisper": peers.faster_whisper(work / "whisper"),
@@ -128,12 +138,28 @@ def run(data: Path, work: Path) -> None:
     heard = [t.phones.split() for t in ours.transcribe(files) if isinstance(t, Transcript)]
     differing = sum(map(Levenshtein.distance, heard, expected)) / sum(map(len, expected))
     print(f"\nPhones that are the same as stock Allosaurus's: {1 - differing:.2%}")
-    frames = sum(s.stop - s.start for clip in clips for s in speech_chunks(clip)) / FRAME_SAMPLES
+    frames = sum(s.stop - s.start for clip in clips for s in [speech_span(clip)]) / FRAME_SAMPLES
     print(f"Audio left after trimming: {frames * FRAME_SAMPLES / SAMPLE_RATE / audio:.0%}")
     peak = peak_products()
     share = frames * _FRAME_PRODUCTS / times["phoneslu"] / peak
     print(f"Share of the int8 matrix throughput ({2 * peak / 1e9:.0f} GOP/s): {share:.0%}")
-    processes(work / "exported", lone[0])
+
+    print_header("Whole process", "Seconds", "The release")
+    print_row(
+        '`python -c "import torch"`',
+        f"{steady(partial(measured, work, '-c', 'import torch')):.2f}",
+        "",
+    )
+    for title, arguments in {
+        "`predict`, one clip": ["predict", "MODEL", lone[0]],
+        "`--help`": ["--help"],
+    }.items():
+        cells = []
+        for folder, source in (("model", ROOT), ("released", code)):
+            given = [work / folder if x == "MODEL" else x for x in arguments]
+            cells.append(f"{steady(partial(phoneslu, work, *given, code=source)):.2f}")
+        print_row(title, *cells)
+    print_row("`train`, 12 intents of 5 clips", f"{training:.1f}", f"{training_then:.1f}")
 
 
 def main() -> None:

@@ -42,8 +42,8 @@ INGREDIENTS: dict[str, dict[str, dict[str, Any]]] = {
         "nothing": {},
         "the unit loss": {"training.objective._UNIT_WEIGHT": 0},
         "pinyin": {"training.text.units._pinyin": lambda: list},
-        "context": {"training.text.speaking._TRUST": 1e9},
-        "hidden seams": {"training.text.speaking._STAY": 0},
+        "context": {"training.text.sampling._TRUST": 1e9},
+        "hidden seams": {"training.text.sampling._STAY": 0},
     },
 }
 

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .api.datasets import build_dataset
     from .api.publishing import push_to_hub
     from .errors import PhonesluError
+    from .evaluation.checking import check
     from .evaluation.scoring import evaluate
     from .inference.exporting import export
     from .inference.model import IntentModel
@@ -21,6 +22,7 @@ __all__ = [
     "IntentModel",
     "PhonesluError",
     "build_dataset",
+    "check",
     "evaluate",
     "export",
     "load_recognizer",
@@ -36,6 +38,7 @@ _HOMES = {
     "IntentModel": ".inference.model",
     "PhonesluError": ".errors",
     "build_dataset": ".api.datasets",
+    "check": ".evaluation.checking",
     "evaluate": ".evaluation.scoring",
     "export": ".inference.exporting",
     "load_recognizer": ".recognizers",

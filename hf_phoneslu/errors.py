@@ -31,7 +31,10 @@ def explained(what: str, *kinds: type[Exception]) -> Iterator[None]:
     except PhonesluError:
         raise
     except kinds as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        # The Hub gives its reason apart, and not in the first line.
+        cause = (getattr(error, "server_message", None) or str(error)).strip().partition("\n")[
+            0
+        ] or type(error).__name__
         raise PhonesluError(f"{what} ({cause})") from error
 
 

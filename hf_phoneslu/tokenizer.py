@@ -15,7 +15,7 @@ TOKENIZER_FILE = "tokenizer.json"
 SPECIAL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
 BOS, PAD, EOS, UNK, MASK = range(len(SPECIAL_TOKENS))
 
-# No clip of a command's length has more frames than this, and so none has more phones.
+# No clip of a command's length has more phones than this.
 MAX_PHONES = 1500
 
 

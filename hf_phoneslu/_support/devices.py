@@ -1,17 +1,47 @@
 """Where networks run, and in what precision."""
 
+import functools
+import logging
 from typing import TYPE_CHECKING, Any
+
+from ..errors import PhonesluError
 
 if TYPE_CHECKING:
     import torch
+
+logger = logging.getLogger(__name__)
 
 
 def best_device(chosen: Any = None) -> "torch.device":
     import torch
 
     if chosen is not None:
+        if cause := _fault(torch.device(chosen)):
+            raise PhonesluError(f"{chosen}: cannot be used ({cause})")
         return torch.device(chosen)
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    return _working(torch.accelerator.current_accelerator(check_available=True))
+
+
+@functools.cache
+def _working(gpu: "torch.device | None") -> "torch.device":
+    import torch
+
+    if gpu and (cause := _fault(gpu)):
+        logger.warning("%s: cannot be used (%s), so the CPU does the work", gpu, cause)
+        return torch.device("cpu")
+    return gpu or torch.device("cpu")
+
+
+def _fault(device: "torch.device") -> str | None:
+    """A GPU that is too old for this torch, or virtual, is "available" until it has work to do."""
+    import torch
+
+    try:
+        square = torch.ones(2, 2, device=device)
+        (square @ square).sum().item()
+    except (RuntimeError, AssertionError) as error:  # torch asserts that it was built for it
+        return str(error).strip().partition("\n")[0]
+    return None
 
 
 def fastest_dtype(device: "torch.device") -> "torch.dtype":

@@ -7,8 +7,8 @@ from datasets import DatasetDict
 
 from ..artifacts.folders import check_output
 from ..data.loading import Data, load_data
+from ..data.origin import choose_recognizer
 from ..data.saving import save_dataset
-from ..data.transcription import choose_recognizer
 from ..dataset_scripts import SCRIPTS
 from ..errors import PhonesluError, few
 from ..paper.corpora import save_corpus
@@ -21,6 +21,7 @@ def build_dataset(
     recognizer: str | None = None,
     lang: str | None = None,
     speaker_pattern: str | None = None,
+    label_pattern: str | None = None,
     source: str | os.PathLike[str] | None = None,
     balance: str | None = None,
 ) -> DatasetDict:
@@ -37,5 +38,5 @@ def build_dataset(
     check_output(output, "dataset")
     if script:
         return save_corpus(script, output, source, recognizer, lang, speaker_pattern, balance)
-    corpus = load_data(data, speaker_pattern)
+    corpus = load_data(data, speaker_pattern, label_pattern=label_pattern)
     return save_dataset(corpus, choose_recognizer(corpus, recognizer, lang), output)

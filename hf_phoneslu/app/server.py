@@ -1,12 +1,13 @@
 """`serve`: the page and `POST /predict`, on one port."""
 
 import asyncio
+import io
 import os
 import socket
 import threading
 import time
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, asynccontextmanager, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +29,8 @@ from .page import build_page
 MAX_UPLOAD_BYTES = 50_000_000
 
 _LOOPBACK = "127.0.0.1"
+# Past its first megabyte, an upload waits to be one of the few that memory holds.
+_SMALL_BYTES, _LARGE_UPLOADS, _UPLOAD_SECONDS = 1_000_000, 2, 120
 _STALE_SECONDS = 60
 _FONTS = ["system-ui", "sans-serif"]  # so that none is fetched
 
@@ -51,6 +54,7 @@ def _application(model: IntentModel) -> FastAPI:
     os.environ.update(GRADIO_TEMP_DIR=uploads.name, GRADIO_ANALYTICS_ENABLED="False")
     # One clip already uses every core, and not every recogniser can take two at once.
     turn = threading.Lock()
+    room = asyncio.Semaphore(_LARGE_UPLOADS)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -65,12 +69,23 @@ def _application(model: IntentModel) -> FastAPI:
     async def predict(request: Request) -> JSONResponse:
         if request.headers.get("content-type", "").startswith("multipart/"):
             return _refusal(415, "send the file as the whole body, as curl --data-binary does")
-        clip = bytearray()
-        async for chunk in request.stream():
-            clip += chunk
-            if len(clip) > MAX_UPLOAD_BYTES:
-                return _refusal(413, f"larger than the limit of {MAX_UPLOAD_BYTES // 10**6} MB")
-        return await run_in_threadpool(_answer, model, turn, bytes(clip))
+        async with AsyncExitStack() as held:
+            clip, has_room = io.BytesIO(), False
+            try:
+                async with asyncio.timeout(None) as deadline:
+                    async for chunk in request.stream():
+                        clip.write(chunk)
+                        if clip.tell() > MAX_UPLOAD_BYTES:
+                            limit = f"{MAX_UPLOAD_BYTES // 10**6} MB"
+                            return _refusal(413, f"larger than the limit of {limit}")
+                        if clip.tell() > _SMALL_BYTES and not has_room:
+                            await held.enter_async_context(room)
+                            has_room = True
+                            deadline.reschedule(asyncio.get_running_loop().time() + _UPLOAD_SECONDS)
+            except TimeoutError:
+                return _refusal(408, f"a large upload may take {_UPLOAD_SECONDS} seconds at most")
+            clip.seek(0)
+            return await run_in_threadpool(_answer, model, turn, clip)
 
     return gradio.mount_gradio_app(
         app,
@@ -88,7 +103,7 @@ def _application(model: IntentModel) -> FastAPI:
     )
 
 
-def _answer(model: IntentModel, turn: AbstractContextManager, clip: bytes) -> JSONResponse:
+def _answer(model: IntentModel, turn: AbstractContextManager, clip: io.BytesIO) -> JSONResponse:
     try:
         with turn:
             return JSONResponse(model.predict(clip).as_json())

@@ -8,7 +8,6 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-import yaml
 from huggingface_hub import (
     CardData,
     DatasetCard,
@@ -22,6 +21,7 @@ from huggingface_hub import (
 )
 
 from .. import __version__
+from .card_edits import stamped
 from .folders import CARD
 
 PLACE = "path/to/this/folder"  # in usage snippets, until a push puts the repo's id there
@@ -45,13 +45,6 @@ class Origin:
     recognizer: str | None = None
     credit: str | None = None
     hub_id: str | None = None
-
-
-class _Quoted(str):
-    """PyYAML leaves `08` and `1e3` bare, and the Hub's parser reads them as numbers."""
-
-
-yaml.add_representer(_Quoted, lambda out, x: out.represent_scalar("tag:yaml.org,2002:str", x, '"'))
 
 
 def as_text(text: str) -> str:
@@ -189,6 +182,4 @@ def _filled(
 
 
 def _content(card: RepoCard) -> bytes:
-    if labels := card.data.get("labels"):
-        card.data["labels"] = list(map(_Quoted, labels))
-    return card.content.encode()
+    return stamped(card.data.to_dict(), card.text).encode()

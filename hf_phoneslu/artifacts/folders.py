@@ -1,10 +1,13 @@
 """Output folders: written whole or not at all, and never over someone else's files."""
 
+import glob
 import hashlib
 import json
+import logging
 import os
 import shutil
-import tempfile
+import time
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
@@ -12,6 +15,8 @@ from typing import Any
 
 from .._support import ranks
 from ..errors import MALFORMED, PhonesluError, explained, few
+
+logger = logging.getLogger(__name__)
 
 MANIFEST = "phoneslu.json"  # marks a folder as this package's own output
 CARD = "README.md"
@@ -27,6 +32,7 @@ FORMAT_VERSIONS = {
     "reproduction": 1,
 }
 
+_SCRATCH_LETTERS = 8
 # File browsers leave these in any folder that they show.
 _DISPOSABLE = {".DS_Store", "Thumbs.db"}
 # Tools reformat text files in transit, so only these are held to their checksums.
@@ -97,6 +103,7 @@ def check_output(folder: Path, kind: str) -> None:
     """Refuse a folder that `writing` could not replace without loss. Call it before long work."""
     if not ranks.is_main():
         return
+    recover(folder)
     real = folder.resolve()
     parent = next(path for path in real.parents or [real] if path.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
@@ -142,26 +149,58 @@ def writing(folder: Path, kind: str, details: dict[str, Any]) -> Iterator[Path]:
     """Give an empty folder to fill, which then takes the place of `folder`, with a manifest."""
     check_output(folder, kind)
     real = folder.resolve()
-    real.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{real.name}.", dir=real.parent))
+    # Not `mkdtemp`, whose owner-only access would stay with the result on Windows.
+    scratch = real.with_name(f".{real.name}.{uuid.uuid4().hex[:_SCRATCH_LETTERS]}")
     new, earlier = scratch / "new", scratch / "earlier"
     try:
-        new.mkdir()
         with explained(f"{folder}: could not be written", OSError):
+            new.mkdir(parents=True)
+            if real.exists():
+                shutil.copymode(real, new)
             yield new
-            files = {name: sha256(new / name) for name in _contents(new)}
-            manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], **details}
-            text = json.dumps(manifest | {"files": files}, indent=2, ensure_ascii=False)
-            (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
-            for name in files:
-                # safetensors makes its files private, which shuts out a service's account.
-                shutil.copymode(new / MANIFEST, new / name)
-        check_output(folder, kind)
-        if real.exists():
-            shutil.copymode(real, new)
-            real.rename(earlier)
-        new.rename(real)
+            _write_manifest(new, real, kind, details)
+            check_output(folder, kind)
+            if real.exists():
+                real.rename(earlier)
+            new.rename(real)
     finally:
         if earlier.exists() and not real.exists():
             earlier.rename(real)
-        shutil.rmtree(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _write_manifest(new: Path, real: Path, kind: str, details: dict[str, Any]) -> None:
+    files = {name: sha256(new / name) for name in _contents(new)}
+    if CARD in files and (real / CARD).is_file() and sha256(real / CARD) != files[CARD]:
+        _keep_card_edits(new / CARD, real)
+        files[CARD] = sha256(new / CARD)
+    manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], **details, "files": files}
+    text = json.dumps(manifest, indent=2, ensure_ascii=False)
+    (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
+    for name in files:
+        # safetensors makes its files private, which shuts out a service's account.
+        shutil.copymode(new / MANIFEST, new / name)
+
+
+def _keep_card_edits(card: Path, earlier: Path) -> None:
+    from .card_edits import with_edits  # PyYAML is no part of an export's few packages
+
+    saved = _parse_manifest(earlier, *FORMAT_VERSIONS)["files"].get(CARD)
+    content = (earlier / CARD).read_bytes()
+    old = content.decode(json.detect_encoding(content), "replace")
+    new = card.read_text("utf-8", "replace")
+    card.write_bytes(with_edits(new, old, as_saved=sha256(earlier / CARD) == saved).encode())
+
+
+def recover(folder: Path) -> None:
+    """Put back an output that a run, killed between the two renames of a save, had moved aside."""
+    if folder.exists():
+        return
+    real = folder.resolve()
+    pattern = f".{glob.escape(real.name)}.{'[!.]' * _SCRATCH_LETTERS}/earlier"
+    for earlier in real.parent.glob(pattern):
+        time.sleep(0.2)  # a live save has finished by then
+        if not real.exists() and (earlier.parent / "new").exists():
+            earlier.rename(real)
+            shutil.rmtree(earlier.parent)
+            logger.warning("%s: a save was cut short, so what it held before is back", folder)

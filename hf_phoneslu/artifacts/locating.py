@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import PhonesluError, explained
-from .folders import MANIFEST
+from .folders import MANIFEST, recover
 
 
 def could_be_hub_id(name: str | os.PathLike[str]) -> bool:
@@ -18,6 +18,7 @@ def could_be_hub_id(name: str | os.PathLike[str]) -> bool:
 def local_or_hub(name: str | os.PathLike[str], repo_type: str, **options: Any) -> Path:
     """A path that exists, or else the downloaded copy of the Hub repository with that id."""
     path = Path(name).expanduser()
+    recover(path)
     if os.fspath(name) and path.exists():
         return path
     if not could_be_hub_id(name):

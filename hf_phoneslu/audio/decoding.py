@@ -1,9 +1,12 @@
-"""A file, bytes or an array becomes mono samples, by default at 16 kHz."""
+"""A file, a pipe, bytes or an array becomes mono samples, by default at 16 kHz."""
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import sys
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import chain, groupby
+from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import av
@@ -11,21 +14,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ClipError
+from .containers import file_frames
 
 SAMPLE_RATE = 16_000
 
 Samples: TypeAlias = NDArray[np.float32]
 # A dict is as in `datasets` and `transformers`: `array` and `sampling_rate`, `bytes` or `path`.
-Audio: TypeAlias = str | os.PathLike[str] | bytes | np.ndarray | Mapping[str, Any]
+Audio: TypeAlias = str | os.PathLike[str] | bytes | BinaryIO | np.ndarray | Mapping[str, Any]
+
+STDIN = "-"
 
 _MAX_CHANNELS = 32
+_RATES = 1000, 768_000
+_CODEC_PADDING_SECONDS = 0.5  # lossy codecs lengthen a clip, and most at low rates
 
 
 def name_of(audio: Audio) -> str:
     """How messages refer to a clip."""
     if isinstance(audio, str | os.PathLike):
         return os.fspath(audio)
+    if hasattr(audio, "read"):
+        return str(getattr(audio, "name", "<file>"))
     return "<bytes>" if isinstance(audio, bytes) else "<array>"
+
+
+def is_one_clip(value: object) -> bool:
+    """As against a collection of clips."""
+    kinds = str | os.PathLike | bytes | Mapping
+    return isinstance(value, kinds) or hasattr(value, "read") or hasattr(value, "__dlpack__")
+
+
+def snapshot(audio: Audio) -> Audio:
+    """The clip as it is now: a microphone's loop may fill the same array again."""
+    if isinstance(audio, Mapping):
+        return {key: snapshot(value) for key, value in audio.items()}
+    return _as_array(audio).copy() if hasattr(audio, "__dlpack__") else audio
+
+
+def _as_array(samples: Any) -> np.ndarray:
+    if hasattr(samples, "detach"):  # torch's, perhaps on a GPU or in bfloat16
+        samples = samples.detach().cpu()
+        samples = samples.float() if samples.is_floating_point() else samples
+    return np.asarray(samples)
+
+
+def _opened(audio: Any) -> AbstractContextManager[BinaryIO]:
+    if isinstance(audio, io.TextIOBase):
+        raise ValueError('it is open as text; open it with "rb"')
+    if hasattr(audio, "read"):
+        return nullcontext(audio)
+    if isinstance(audio, bytes):
+        return io.BytesIO(audio)
+    return nullcontext(sys.stdin.buffer) if audio == STDIN else Path(audio).open("rb")
 
 
 def load_audio(
@@ -41,7 +81,7 @@ def stream_audio(
     max_seconds: float,
     advice: str = "split it",
     rate: int | None = SAMPLE_RATE,
-) -> Iterator[tuple[Samples, int]]:
+) -> Generator[tuple[Samples, int], None, None]:
     """A clip in pieces, each with its rate: `rate`, or with None the clip's own.
 
     As soon as the clip passes `max_seconds`, decoding stops with an error that gives `advice`.
@@ -49,14 +89,15 @@ def stream_audio(
     if isinstance(audio, Mapping):
         sampling_rate = audio.get("sampling_rate", sampling_rate)
         audio = _unwrapped(audio)
-    if not isinstance(audio, str | os.PathLike | bytes | np.ndarray):
-        raise TypeError(f"a clip is a path, bytes or a NumPy array, not {type(audio).__name__}")
+    if not is_one_clip(audio):
+        raise TypeError(f"a clip is a path, a file, bytes or an array, not {type(audio).__name__}")
     try:
-        if isinstance(audio, np.ndarray):
-            yield from _pieces(_array_frames(audio, sampling_rate), rate, max_seconds, advice)
+        if hasattr(audio, "__dlpack__"):
+            frames = _array_frames(_as_array(audio), sampling_rate)
+            yield from _pieces(frames, rate, max_seconds, advice)
             return
-        with io.BytesIO(audio) if isinstance(audio, bytes) else _open_unnamed(audio) as stream:
-            yield from _pieces(_file_frames(stream), rate, max_seconds, advice)
+        with _opened(audio) as stream, closing(file_frames(stream, name_of(audio))) as decoded:
+            yield from _pieces(decoded, rate, max_seconds, advice)
     except av.FFmpegError as error:
         raise ClipError(name_of(audio), f"not audio, or damaged ({error.strerror})") from error
     except OSError as error:
@@ -67,37 +108,16 @@ def stream_audio(
 
 def _unwrapped(cell: Mapping[str, Any]) -> Audio:
     if (samples := cell.get("array", cell.get("raw"))) is not None:
-        return np.asarray(samples)
+        return _as_array(samples)
     if "bytes" not in cell and "path" not in cell:
         raise TypeError(f'a clip as a dict needs "array", "bytes" or "path", not {list(cell)}')
     return cell.get("bytes") or cell.get("path") or b""
 
 
-def _open_unnamed(path: str | os.PathLike[str]) -> BinaryIO:
-    """Without a name, FFmpeg goes by content, so a wrong extension changes nothing."""
-    file = io.FileIO(path)
-    file.name = ""
-    return io.BufferedReader(file)
-
-
-def _file_frames(stream: BinaryIO) -> Iterator[av.AudioFrame]:
-    if not (start := stream.read(12)):
-        raise ValueError("the file is empty")
-    stream.seek(0)
-    # With no protocol allowed, a playlist cannot make FFmpeg open another file or address.
-    options = {"protocol_whitelist": "none"}
-    if start.endswith(b"WAVE"):
-        # Searching plain samples for a hidden codec takes ten times as long as decoding them.
-        options["max_probe_packets"] = "1"
-    with av.open(stream, "r", options=options) as container:
-        if not container.streams.audio:
-            raise ValueError("the file has no audio stream")
-        yield from container.decode(audio=0)
-
-
 def _array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.AudioFrame]:
-    if not sampling_rate or sampling_rate < 1000:
+    if not sampling_rate:
         raise ValueError("an array needs its sampling_rate, in hertz")
+    _check_rate(sampling_rate)
     if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
         raise ValueError(f"expected samples in 1 or 2 dimensions, not {array.dtype}{array.shape}")
     if not array.size:
@@ -110,7 +130,14 @@ def _array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.A
         samples = samples / half - (array.dtype.kind == "u")
     if samples.ndim == 2:
         samples = _mono(samples.T if len(samples) < samples.shape[1] else samples)
-    yield _mono_frame(samples, int(sampling_rate))
+    step = 10 * int(sampling_rate)  # so that one over the limit is not resampled whole
+    for start in range(0, len(samples), step):
+        yield _mono_frame(samples[start : start + step], int(sampling_rate))
+
+
+def _check_rate(rate: float) -> None:
+    if not _RATES[0] <= rate <= _RATES[1]:
+        raise ValueError(f"its sampling rate of {rate} Hz is not from {_RATES[0]} to {_RATES[1]}")
 
 
 def _mono(channels: np.ndarray) -> Samples:
@@ -138,11 +165,12 @@ def _pieces(
     # A stream may change its rate or channels midway, and a resampler may not.
     runs = groupby(frames, lambda frame: (frame.sample_rate, frame.layout.name, frame.format.name))
     for (own_rate, *_), run in runs:
+        _check_rate(own_rate)
         rate = rate or own_rate
         resampler = av.AudioResampler("flt", rate=rate, frame_size=rate)
         for piece in chain.from_iterable(map(resampler.resample, chain(run, [None]))):
             length += piece.samples
-            if length > max_seconds * rate:
+            if length > (max_seconds + _CODEC_PADDING_SECONDS) * rate:
                 raise ValueError(f"longer than the limit of {max_seconds:g} seconds; {advice}")
             samples = _mono(piece.to_ndarray().reshape(piece.samples, -1))
             if not np.isfinite(samples).all():

@@ -1,6 +1,7 @@
 """The commands' names and flags."""
 
 import argparse
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -35,7 +36,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "metavar": "DATA",
         "help": "folders of clips named by label, a table, a saved dataset or a hub id",
     },
-    "audio": {"metavar": "AUDIO", "nargs": "+", "help": "files, or folders of them"},
+    "audio": {"metavar": "AUDIO", "nargs": "+", "help": "files, folders of them, or - for a pipe"},
     "-o/--output": {
         "metavar": "DIR",
         "required": True,
@@ -80,6 +81,10 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "metavar": "REGEX",
         "help": "finds the speaker in a file's name, such as '^([^_]+)_'",
     },
+    "--label-pattern": {
+        "metavar": "REGEX",
+        "help": "finds the label in a clip's path within DATA, such as '([^/_]+)_[^/]*$'",
+    },
     "--seed": {"type": _SEED, "default": 0, "metavar": "N"},
     "--steps": {
         "type": _COUNT,
@@ -121,7 +126,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     if rest and args.command in _TRAINING:
         return _with_training_arguments(argv)
     # argparse ends a list of files at the first flag, and users write flags anywhere.
-    if rest and ("audio" not in args or any(word.startswith("-") for word in rest)):
+    if rest and ("audio" not in args or any(re.match("-.", word) for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
         args.audio = [*args.audio, *rest]
@@ -176,26 +181,32 @@ def _parser(
     demo = command("demo", "train and try a model on shipped synthetic Mandarin clips")
     demo.add_argument("-o", "--output", metavar="DIR", help="keep the model here")
     command("transcribe", "print the phones in recordings", "audio --recognizer --lang --json")
+    patterns = "--label-pattern --speaker-pattern"
     reading = "data -o/--output --recognizer --lang"
     command(
         "dataset",
         "transcribe recordings, or catslu, thchs30 or smart-lights, into a Parquet dataset",
-        f"{reading} --speaker-pattern --source --balance",
+        f"{reading} {patterns} --source --balance",
+    )
+    command(
+        "check",
+        "name the clips to listen to: mislabelled, silent, clipped or copies",
+        "data --recognizer --lang --label-pattern --json",
     )
     command(
         "pretrain",
         "train a language model of phones, with no labels",
-        f"{reading} --arch --preset --seed --epochs",
+        f"{reading} --arch --preset --seed --epochs --steps",
     )
     command(
         "train",
         "train a model on labelled recordings or phones",
-        f"{reading} --speaker-pattern --arch --preset --from --text-column --seed --steps",
+        f"{reading} {patterns} --arch --preset --from --text-column --seed --steps",
     )
     command(
         "evaluate",
         "score a model on labelled data",
-        "model data --split --threshold --speaker-pattern --json --report --with-audio",
+        f"model data --split --threshold {patterns} --json --report --with-audio",
     )
     command(
         "reproduce",
@@ -207,7 +218,7 @@ def _parser(
         "publish a model, a dataset or a reproduction on the Hugging Face Hub",
         "folder repo_id --public --with-evidence --tokenizer-only --space --dry-run",
     )
-    command("export", "write a model for ONNX Runtime, which needs no torch", "model -o/--output")
+    command("export", "write a model that runs on a few small packages", "model -o/--output")
     command(
         "app",
         "serve a microphone page and an HTTP API, on this machine only",

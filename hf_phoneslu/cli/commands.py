@@ -48,6 +48,16 @@ def dataset(args: Namespace) -> None:
     print(f"Saved {args.output}: {counts}")
 
 
+def check(args: Namespace) -> None:
+    problems = hf_phoneslu.check(**_options(args))
+    for problem in problems:
+        if args.json:
+            output.json_line(asdict(problem))
+        else:
+            print(problem.file, problem.problem, sep="\t")
+    logger.info("%d clips need a listen", len(problems))
+
+
 def pretrain(args: Namespace) -> None:
     result = hf_phoneslu.pretrain(**_options(args))
     print(f"Saved {args.output}: {result.utterances} utterances, loss {result.loss:.3f}")
@@ -57,7 +67,8 @@ def train(args: Namespace) -> None:
     model = hf_phoneslu.train(**_options(args))
     print(f"Saved {args.output}: {len(model.intents)} intents")
     if scores := model.validation:
-        print(f"Validation accuracy: {scores['accuracy']:.3f} on {scores['n']} {scores['rows']}")
+        measured = "{accuracy:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
+        print("Validation accuracy:", measured.format(**scores), "on", scores["n"], scores["rows"])
     print(f"A score under {model.threshold:.3f} is not understood")
 
 

@@ -39,6 +39,9 @@ def scores(results: dict[str, Any]) -> None:
     for name in ("accuracy", "macro_f1", "accepted", "false_accepted"):
         if results[name] is not None:
             print(f"{name:<15}{results[name]:.3f}")
+    for name in ("skipped", "trained_on"):
+        if results[name]:
+            print(f"{name:<15}{results[name]}")
     # The label comes last, so that the columns line up in any script.
     print("\nprecision  recall     f1  support  label")
     for label, row in results["per_class"].items():

@@ -31,7 +31,12 @@ def label_names(dataset: Dataset) -> list[str]:
 
 
 def column(dataset: Dataset, name: str) -> list:
-    """A whole column at once, which is far quicker than iterating over `dataset[name]`."""
+    """A whole column at once, which is far quicker than iterating over `dataset[name]`.
+
+    One that the dataset lacks is all None.
+    """
+    if name not in dataset.column_names:
+        return [None] * len(dataset)
     return as_table(dataset.select_columns(name))[name].to_pylist()
 
 

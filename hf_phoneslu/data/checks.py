@@ -1,15 +1,18 @@
 """What a user should know about labelled data before anything is learnt from it."""
 
+import hashlib
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+import numpy as np
 from datasets import Dataset, DatasetDict
 
 from ..errors import PhonesluError, few
 from ..labels import NONE_LABEL
 from ..tokenizer import check_length
-from .arrow import column, row_labels
+from .arrow import as_dataset, as_table, column, label_names, row_labels
+from .naming import offer_from_names
 
 logger = logging.getLogger(__name__)
 
@@ -17,16 +20,29 @@ logger = logging.getLogger(__name__)
 def require_labels(name: str, dataset: Dataset) -> list[str]:
     """Each row's label."""
     if "label" not in dataset.column_names:
-        raise PhonesluError(
-            f"{name}: has no labels; put each clip in a folder named for its label, "
-            'or add a "label" column'
-        )
+        advice = 'put each clip in a folder named for its label, or add a "label" column'
+        if offered := "audio" in dataset.column_names and offer_from_names(column(dataset, "id")):
+            advice += f"; or take them from the names: {offered}"
+        raise PhonesluError(f"{name}: has no labels; {advice}")
     return row_labels(dataset)
 
 
-def require_known(name: str, labels: Collection[str], intents: Collection[str]) -> None:
-    if unseen := sorted(set(labels) - {*intents, NONE_LABEL}):
-        raise PhonesluError(f"{name}: has labels that training never saw: {few(map(repr, unseen))}")
+def as_known(labels: Sequence[str], intents: Collection[str]) -> list[str]:
+    """The labels as a model spells them. One that it lacks is no command, so it is `_none`."""
+    spellings = Counter(intent.casefold() for intent in intents)
+    known = {x.casefold(): x for x in intents if spellings[x.casefold()] == 1} | {
+        x: x for x in intents
+    }
+    return [known.get(label) or known.get(label.casefold(), NONE_LABEL) for label in labels]
+
+
+def report_unknown(name: str, labels: Sequence[str], intents: Collection[str]) -> None:
+    pairs = zip(labels, as_known(labels, intents), strict=True)
+    if unseen := [theirs for theirs, ours in pairs if theirs != ours == NONE_LABEL]:
+        logger.warning(
+            "%s: has labels that training lacks (%s); their %d rows count as not commands",
+            name, few(map(repr, sorted(set(unseen)))), len(unseen),
+        )  # fmt: skip
 
 
 def require_train(name: str, splits: DatasetDict) -> None:
@@ -35,7 +51,7 @@ def require_train(name: str, splits: DatasetDict) -> None:
 
 
 def check_intents(name: str, splits: DatasetDict) -> list[str]:
-    """The intents to learn, once the labels of every split are known to fit them."""
+    """The intents to learn."""
     require_train(name, splits)
     intents = sorted(set(require_labels(name, splits["train"])) - {NONE_LABEL})
     if len(intents) < 2:
@@ -43,7 +59,7 @@ def check_intents(name: str, splits: DatasetDict) -> list[str]:
         raise PhonesluError(f"{name}: training needs at least two labels, and has {found}")
     for split, dataset in splits.items():
         if "label" in dataset.column_names:
-            require_known(f"{name} ({split})", row_labels(dataset), intents)
+            report_unknown(f"{name} ({split})", row_labels(dataset), intents)
     return intents
 
 
@@ -86,3 +102,29 @@ def report_silent(dataset: Dataset) -> None:
     rows = zip(column(dataset, "id"), column(dataset, "phones"), labels, strict=True)
     if silent := [row for row, phones, label in rows if not phones and label != NONE_LABEL]:
         logger.warning("%d training rows have no phones: %s", len(silent), few(silent))
+
+
+def without_rows_of(dataset: Dataset, other: Dataset, split: str) -> Dataset:
+    """The training rows, less the clips that `other` has too, unless that would lose a label."""
+    theirs = set(column(other, "audio_sha256")) - {None}
+    labels, digests = row_labels(dataset), column(dataset, "audio_sha256")
+    spared = {label for label, digest in zip(labels, digests, strict=True) if digest not in theirs}
+    kept = [i for i, label in enumerate(labels) if digests[i] not in theirs or label not in spared]
+    if len(kept) == len(dataset):
+        return dataset
+    logger.warning(
+        "%d clips of the %s split are in train too, and are not learnt",
+        len(dataset) - len(kept),
+        split,
+    )
+    return as_dataset(
+        as_table(dataset).filter(np.isin(range(len(dataset)), kept)), label_names(dataset)
+    )
+
+
+def fingerprints(dataset: Dataset) -> list[str]:
+    """Of each row: enough to know it again, and too short to give anything of it away."""
+    rows = zip(*(column(dataset, name) for name in ("audio_sha256", "id", "phones")), strict=True)
+    return [
+        (digest or hashlib.sha256(f"{x} {y}".encode()).hexdigest())[:10] for digest, x, y in rows
+    ]

@@ -1,14 +1,13 @@
 """Every form of DATA becomes a `DatasetDict` with the same columns.
 
 They are `id`, either `audio` or `phones` (perhaps with the rest of a transcript), and where known
-`label` (a `ClassLabel`), `speaker` and `text`.
+`label` (a `ClassLabel`), `speaker` and `text`. Rows of audio may have `start`, `end` and `takes`.
 """
 
-import glob
 import os
 import re
 import unicodedata
-from collections import defaultdict
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -16,24 +15,26 @@ from typing import TypeAlias
 
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetDict, load_from_disk
-from datasets.exceptions import DatasetsError
 
-from .._support.progress import quiet_datasets
 from ..artifacts.cards import Origin
 from ..artifacts.folders import MANIFEST, read_manifest
 from ..artifacts.locating import local_or_hub
 from ..audio.decoding import Audio
-from ..audio.files import files_under
 from ..errors import MALFORMED, PhonesluError, explained
 from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table
 from .layouts import Row, read_layout
-from .splits import SPLITS, split_named
-from .tables import OTHER, column_name
+from .naming import find_in, one_spelling
+from .parquet import parquet_files, read_parquet
+from .splits import SPLITS, split_meant
+from .tables import COLUMNS, OTHER, aliases, column_name, our_names
 
 Data: TypeAlias = str | os.PathLike[str] | Dataset | DatasetDict
 
 _AUDIO_COLUMNS = "audio", "file_name"
 _AUDIO = pa.struct({"bytes": pa.binary(), "path": pa.string()})
+
+_SPAN_TYPES = {"start": pa.float64(), "end": pa.float64(), "takes": pa.bool_()}
+_TYPES = {"audio": _AUDIO, **_SPAN_TYPES}
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,13 @@ def load_data(
     speaker_pattern: str | None = None,
     unsplit: str = "train",
     text_column: str | None = None,
+    label_pattern: str | None = None,
+    labelled: bool = True,
 ) -> Corpus:
     """Read any form of DATA. Rows that belong to no split are filed under `unsplit`.
 
-    `text_column` names the column that becomes the train split's `text`.
+    `text_column` names the column that becomes the train split's `text`. Unless the rows
+    are to be `labelled`, their folders need not say what the labels are.
     """
     credit = hub_id = None
     if isinstance(data, Dataset | DatasetDict):
@@ -66,16 +70,19 @@ def load_data(
         hub_id = None if Path(name).expanduser() == folder else name
         if (folder / MANIFEST).exists():
             credit = read_manifest(folder, "dataset").get("credit")
-        found = _read(folder, unsplit)
+        found = _read(folder, unsplit, label_pattern, labelled)
     tables = {}
     for split, dataset in ({unsplit: found} if isinstance(found, Dataset) else found).items():
-        known = split_named(str(split))
+        known = split_meant(str(split))
         if not known or known in tables:
             raise PhonesluError(f"{name}: has a split {split!r} beside train, validation and test")
         if len(dataset):
+            dataset = _with_our_names(name, dataset)
             if text_column is not None and known == "train":
                 dataset = _with_text(name, dataset, text_column)
-            tables[known] = _standard_columns(f"{name} ({split})", dataset, speaker_pattern)
+            tables[known] = _standard_columns(
+                f"{name} ({split})", dataset, speaker_pattern, label_pattern
+            )
     if not tables:
         raise PhonesluError(f"{name}: holds no rows")
     splits = _with_class_labels({s: tables[s] for s in SPLITS if s in tables})
@@ -91,43 +98,39 @@ def clips_of(dataset: Dataset) -> Iterator[Audio]:
         yield from (cell or b"" for cell in rows[name].to_pylist())
 
 
-def _read(source: Path, unsplit: str) -> Dataset | DatasetDict:
+def _read(
+    source: Path, unsplit: str, label_pattern: str | None, labelled: bool
+) -> Dataset | DatasetDict:
     if (source / "dataset_dict.json").exists() or (source / "state.json").exists():
         with explained(f"{source}: not a saved dataset", OSError, *MALFORMED):
             return load_from_disk(os.fspath(source))
-    if parquet := _parquet_files(source, unsplit):
-        with (
-            explained(f"{source}: cannot be read as Parquet", DatasetsError, pa.ArrowException),
-            quiet_datasets(),
-        ):
-            return DatasetDict({s: Dataset.from_parquet(files) for s, files in parquet.items()})
-    return DatasetDict({s: _from_rows(rows) for s, rows in read_layout(source, unsplit).items()})
-
-
-def _parquet_files(source: Path, unsplit: str) -> dict[str, list[str]]:
-    """By split, as the Hub lays them out: `train-0.parquet`, `data/train/0.parquet`."""
-    root, files = (source, files_under(source)) if source.is_dir() else (source.parent, [source])
-    splits = defaultdict(list)
-    configurations = set()
-    for path in (path for path in files if path.suffix == ".parquet"):
-        *folders, _ = parts = path.relative_to(root).parts
-        names = (split_named(re.split(r"[-_.]", part)[0]) for part in parts)
-        splits[next(filter(None, names), unsplit)].append(glob.escape(os.fspath(path.absolute())))
-        configurations.add(tuple(folder for folder in folders if not split_named(folder)))
-    if len(configurations) > 1:
-        raise PhonesluError(f"{source}: has Parquet files in several folders; name one of them")
-    return splits
+    if parquet := parquet_files(source, unsplit):
+        with explained(f"{source}: cannot be read as Parquet", pa.ArrowException, ValueError):
+            return DatasetDict({split: read_parquet(files) for split, files in parquet.items()})
+    layout = read_layout(source, unsplit, label_pattern, labelled=labelled)
+    return DatasetDict({split: _from_rows(rows) for split, rows in layout.items()})
 
 
 def _from_rows(rows: list[Row]) -> Dataset:
     columns = dict.fromkeys(name for row in rows for name in row)
-    types = {name: _AUDIO if name == "audio" else pa.string() for name in columns}
+    types = {name: _TYPES.get(name, pa.string()) for name in columns}
     return as_dataset(pa.Table.from_pylist(rows, pa.schema(types)))
+
+
+def _with_our_names(name: str, dataset: Dataset) -> Dataset:
+    """A dataset's `intent` is its `label`, as a table's is."""
+    theirs = dataset.column_names
+    has_audio = bool({*_AUDIO_COLUMNS} & {*theirs})
+    considered = [c for c in theirs if not (has_audio and column_name(c) in aliases("file_name"))]
+    ours = zip(considered, our_names(name, considered), strict=True)
+    changes = {old: new for old, new in ours if new in COLUMNS and new not in theirs}
+    return dataset.rename_columns(changes, new_fingerprint=uuid.uuid4().hex) if changes else dataset
 
 
 def _with_text(name: str, dataset: Dataset, wanted: str) -> Dataset:
     shown = {column.removeprefix(OTHER): column for column in dataset.column_names}
     found = shown.get(wanted) or shown.get(column_name(wanted))
+    found = found or next((c for c in shown if column_name(wanted) in aliases(c)), None)
     if not found:
         raise PhonesluError(f"{name}: has no column {wanted!r}, only {', '.join(shown)}")
     table = as_table(dataset)
@@ -138,12 +141,18 @@ def _with_text(name: str, dataset: Dataset, wanted: str) -> Dataset:
     return as_dataset(table.append_column("text", texts), _names(dataset, "label"))
 
 
-def _standard_columns(name: str, dataset: Dataset, speaker_pattern: str | None) -> pa.Table:
+def _standard_columns(
+    name: str, dataset: Dataset, speaker_pattern: str | None, label_pattern: str | None
+) -> pa.Table:
     table = as_table(dataset)
     columns = {c: table[c] for c in TRANSCRIPT_COLUMNS if c in table.column_names}
     audio = next((c for c in _AUDIO_COLUMNS if c in table.column_names), None)
     if audio and "recognizer" not in columns:
         columns = {"audio": _audio_column(name, table[audio])}
+        with explained(f"{name}: start and end must be seconds", pa.ArrowException):
+            columns |= {
+                c: table[c].cast(t) for c, t in _SPAN_TYPES.items() if c in table.column_names
+            }
     elif "phones" not in columns:
         raise PhonesluError(f'{name}: has neither an "audio" nor a "phones" column')
     elif pa.types.is_list(table["phones"].type):
@@ -158,8 +167,10 @@ def _standard_columns(name: str, dataset: Dataset, speaker_pattern: str | None) 
     details = {c: _texts(table[c]) for c in ("speaker", "text") if c in table.column_names}
     if speaker_pattern:
         names = (file or PurePath(i).name for file, i in zip(files, ids, strict=True))
-        details["speaker"] = [_speaker(speaker_pattern, file) for file in names]
-    if "label" in table.column_names:
+        details["speaker"] = [find_in(file, speaker_pattern, "speaker") for file in names]
+    if label_pattern and "label" not in table.column_names:
+        details["label"] = list(one_spelling([find_in(i, label_pattern, "label") for i in ids]))
+    elif "label" in table.column_names:
         details["label"] = _labels(name, dataset, table, ids)
     texts = {c: pa.array(values, pa.string()) for c, values in {"id": ids, **details}.items()}
     return pa.table(texts | columns)
@@ -203,15 +214,6 @@ def _labels(name: str, dataset: Dataset, table: pa.Table, ids: list[str]) -> lis
             raise PhonesluError(f"{name}: label {value!r} holds a line break or control character")
     # macOS stores folder names decomposed, and people type them composed.
     return [value and unicodedata.normalize("NFC", value.strip()) for value in values]
-
-
-def _speaker(pattern: str, file_name: str) -> str:
-    with explained(f"speaker pattern {pattern!r}: not a regular expression", re.error):
-        match = re.search(pattern, file_name)
-    speaker = match and match[1 if match.re.groups else 0]
-    if not speaker:
-        raise PhonesluError(f"{file_name}: does not match the speaker pattern {pattern!r}")
-    return speaker
 
 
 def _with_class_labels(tables: dict[str, pa.Table]) -> DatasetDict:

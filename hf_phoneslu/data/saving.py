@@ -22,7 +22,7 @@ from ..recognizers.base import Recognizer
 from .arrow import as_dataset, as_table, label_names, row_labels
 from .loading import Corpus
 from .splits import SPLITS
-from .transcription import transcribe_dataset
+from .transcription import transcribe_splits
 
 _ROWS_PER_GROUP = 200
 
@@ -30,7 +30,7 @@ _ROWS_PER_GROUP = 200
 def save_dataset(corpus: Corpus, recognizer: Recognizer | None, output: Path) -> DatasetDict:
     """Transcribe `corpus` and write a folder that `load_dataset` and `train` both open."""
     origin = recognizer.id if recognizer else None
-    heard = {s: transcribe_dataset(rows, recognizer, s) for s, rows in corpus.splits.items()}
+    heard = transcribe_splits(corpus.splits, recognizer)
     splits = _alike(heard, origin)
     if ranks.is_main():
         with writing(output, "dataset", {"recognizer": origin, "credit": corpus.credit}) as folder:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.stats import binomtest
-
 from ..labels import NONE_LABEL
 from ..scoring.decision import Prediction
+from .measures import wilson
 
 _GOOD = 0.9
 _FEW_CLIPS = 5
@@ -17,10 +16,10 @@ _NEAR = 0.1  # a wrong intent with this much of the score was nearly chosen
 
 @dataclass(frozen=True)
 class Case:
+    row: int
     id: str
     label: str
     speaker: str | None
-    digest: str | None  # of its audio
     answer: Prediction
 
     @property
@@ -38,12 +37,6 @@ class Tally:
     low: float
     high: float
     accepted: float
-
-
-def wilson(right: int, n: int) -> tuple[float, float]:
-    """The 95% interval of a share, which stays honest near 0 and 1."""
-    low, high = binomtest(right, n).proportion_ci(method="wilson")
-    return float(low), float(high)
 
 
 def tally(cases: Sequence[Case]) -> Tally:
@@ -86,7 +79,7 @@ def alike(commands: Iterable[Case]) -> list[tuple[str, str, int, int]]:
         rival = next(label for label in scores if label not in (case.label, NONE_LABEL))
         # Doubt that it is any command raises every score alike, which is no sign of likeness.
         lead = scores[rival] - min(scores.values()) * (len(scores) > 2)
-        if case.answer.eligible and (lead > _NEAR or (not case.right and lead > _NEAR / 10)):
+        if case.answer.best and (not case.right or (case.answer.eligible and lead > _NEAR)):
             (nearly if case.right else taken)[frozenset((case.label, rival))] += 1
     pairs = [pair for pair in {*taken, *nearly} if taken[pair] or nearly[pair] > 1]
     rows = [(min(pair), max(pair), taken[pair], nearly[pair]) for pair in pairs]

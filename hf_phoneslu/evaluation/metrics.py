@@ -5,7 +5,8 @@ from typing import Any
 
 import evaluate
 from datasets import Features, Value
-from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+
+from .measures import intent_scores
 
 
 class IntentMetrics(evaluate.Metric):
@@ -17,20 +18,7 @@ class IntentMetrics(evaluate.Metric):
         )
 
     def _compute(self, predictions: list[str], references: list[str]) -> dict[str, Any]:
-        labels = sorted({*references, *predictions})
-        precision, recall, f1, support = precision_recall_fscore_support(
-            references, predictions, labels=labels, zero_division=0
-        )
-        rows = zip(labels, precision.tolist(), recall.tolist(), f1.tolist(), support, strict=True)
-        return {
-            "n": len(references),
-            "accuracy": float(accuracy_score(references, predictions)),
-            "macro_f1": float(f1.mean()),
-            "per_class": {
-                label: {"precision": p, "recall": r, "f1": f, "support": int(n)}
-                for label, p, r, f, n in rows
-            },
-        }
+        return intent_scores(predictions, references)
 
 
 def classification_scores(predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:

@@ -8,12 +8,14 @@ import wave
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from .._support.pages import render
-from ..audio.decoding import SAMPLE_RATE, Audio, load_audio
+from ..audio.decoding import SAMPLE_RATE, Samples
+from ..data.clips import row_samples
 from ..errors import PhonesluError, explained
 from ..inference.model import IntentModel
 from ..labels import NONE_LABEL
@@ -24,6 +26,14 @@ _MARK = '<!doctype html>\n<meta name="generator" content="phoneslu">'
 _MISTAKES = 30
 _MATRIX_LABELS = 50
 _CURVE_POINTS = 100
+
+
+class Title(NamedTuple):
+    """Names, and never paths, as reports are passed around."""
+
+    model: str | None
+    data: str
+    split: str
 
 
 def check_report(path: Path) -> None:
@@ -41,31 +51,36 @@ def check_report(path: Path) -> None:
 def write_report(
     path: Path,
     model: IntentModel,
-    split: str,
+    title: Title,
     cases: Sequence[Case],
     scores: Mapping[str, Any],
-    clips: Mapping[str | None, Audio],
+    audio: pa.Table | None,
 ) -> None:
-    """`clips`, by their digests, are those that may be played."""
+    """`audio` has the rows of the cases, if the worst are to be playable."""
     commands = [case for case in cases if case.label != NONE_LABEL]
     intents, mistakes = findings.tallies(commands, lambda c: c.label), findings.mistakes(cases)
     worst = mistakes[:_MISTAKES]
+    clips = {} if audio is None else dict(row_samples(audio, (case.row for case in worst)))
     thresholds = np.linspace(0, 0.999, _CURVE_POINTS).tolist()
     listed = sorted({0.0, 0.5, 0.7, 0.9, 0.99, model.threshold})
     page = render(
         "evaluation/report.html",
-        split=split,
+        title=title,
+        recognizer=model.settings.recognizer,
+        silent=sum(not case.answer.heard for case in commands),
         scores=scores,
         threshold=model.threshold,
         overall=findings.tally(commands) if commands else None,
         others=len(cases) - len(commands),
         intents=intents,
         speakers=findings.tallies(commands, lambda case: case.speaker),
-        matrix=_matrix(commands),
+        matrix=_matrix([case for case in commands if case.answer.heard]),
         curve=[findings.at_threshold(cases, threshold) for threshold in thresholds],
         points=[findings.at_threshold(cases, threshold) for threshold in listed],
         mistake_count=len(mistakes),
-        mistakes=[(c, _playable(clips[c.digest]) if c.digest in clips else None) for c in worst],
+        mistakes=[
+            (c, _playable(clips[c.row], c.answer.heard) if c.row in clips else None) for c in worst
+        ],
         alike=findings.alike(commands),
         weak=findings.weak(intents),
         untested=findings.untested(intents, model.intents),
@@ -89,10 +104,11 @@ def _matrix(commands: Sequence[Case]) -> dict[str, Any]:
     return {"labels": labels, "counts": counts, "totals": totals, "of": len(confused)}
 
 
-def _playable(clip: Audio) -> str:
+def _playable(samples: Samples, speech: bool) -> str:
     """As plain WAV, which every browser plays, and without the original's tags or pictures."""
-    samples, buffer = load_audio(clip), io.BytesIO()
-    samples *= 30_000 / max(float(np.abs(samples).max()), 1e-6)
+    peak, buffer = float(np.abs(samples).max()), io.BytesIO()
+    # At full level, a silent room's hiss would be a roar.
+    samples = samples * (30_000 / max(peak, 1e-6 if speech else 1))
     with wave.open(buffer, "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
         file.writeframes(samples.astype(np.int16).tobytes())

@@ -7,18 +7,21 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..data.arrow import column, read_transcripts, row_labels
-from ..data.checks import require_known, require_labels, require_short
-from ..data.loading import Corpus, Data, clips_of, load_data
+from datasets import Dataset
+
+from ..data.arrow import as_table, column, read_transcripts, row_labels
+from ..data.checks import as_known, fingerprints, report_unknown, require_labels, require_short
+from ..data.loading import Corpus, Data, load_data
+from ..data.origin import recorded_recognizer
 from ..data.splits import split_named
-from ..data.transcription import recorded_recognizer, transcribe_dataset, with_digests
+from ..data.transcription import transcribe_splits
 from ..errors import PhonesluError, few
 from ..inference.model import IntentModel
 from ..labels import NONE_LABEL
 from ..scoring.decision import Prediction
 from .findings import Case
 from .metrics import classification_scores
-from .report import check_report, write_report
+from .report import Title, check_report, write_report
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +33,7 @@ def evaluate(
     split: str | None = None,
     threshold: float | None = None,
     speaker_pattern: str | None = None,
+    label_pattern: str | None = None,
     report: str | os.PathLike[str] | None = None,
     with_audio: bool = False,
 ) -> dict[str, Any]:
@@ -42,46 +46,66 @@ def evaluate(
         check_report(page)
     elif with_audio:
         raise PhonesluError("--with-audio needs --report")
-    corpus = load_data(data, speaker_pattern, unsplit=split_named(split or "") or "test")
+    corpus = load_data(
+        data,
+        speaker_pattern,
+        unsplit=split_named(split or "") or "test",
+        label_pattern=label_pattern,
+    )
     split = _chosen_split(corpus, split)
     dataset = corpus.splits[split]
     labels = require_labels(corpus.name, dataset)
+    model_name = None if isinstance(model, IntentModel) else Path(model).resolve().name
     if not isinstance(model, IntentModel):
         model = IntentModel.from_pretrained(model)
     model = model.with_threshold(threshold)
-    require_known(corpus.name, labels, model.intents)
+    report_unknown(corpus.name, labels, model.intents)
 
     ours = model.recognizer.id if model.recognizer else None
     theirs = recorded_recognizer(corpus)
     if ours and theirs and ours != theirs:
         raise PhonesluError(f"{corpus.name}: was transcribed by {theirs}; the model needs {ours}")
-    clips = {}
+    skipped = 0
     if "audio" in dataset.column_names:
-        recognizer, dataset = model.require_recognizer(), with_digests(dataset)
-        if with_audio:
-            clips = dict(zip(column(dataset, "audio_sha256"), clips_of(dataset), strict=True))
-        dataset = transcribe_dataset(dataset, recognizer, split)
+        given = column(dataset, "id")
+        dataset = transcribe_splits({split: dataset}, model.require_recognizer(), keep_audio=True)[
+            split
+        ]
+        read = {x for name in column(dataset, "id") for x in (name, name.rpartition("@")[0])}
+        skipped = sum(name not in read for name in given)
     elif with_audio:
         raise PhonesluError(f"{corpus.name}: holds phones and no audio to play")
     require_short(corpus.name, dataset)
-    labels, answers = (
-        row_labels(dataset),
-        list(model.predict_transcripts(read_transcripts(dataset))),
-    )
-    scores = score(answers, labels)
+    labels = as_known(row_labels(dataset), model.intents)
+    answers = list(model.predict_transcripts(read_transcripts(dataset)))
+    scores = score(answers, labels) | {
+        "skipped": skipped,
+        "trained_on": _trained_on(model, dataset),
+    }
     if page:
-        ids, speakers, digests = (
-            column(dataset, name) if name in dataset.column_names else [None] * len(dataset)
-            for name in ("id", "speaker", "audio_sha256")
-        )
-        cases = list(map(Case, map(str, ids), labels, speakers, digests, answers))
-        write_report(page, model, split, cases, scores, clips)
+        ids, speakers = column(dataset, "id"), column(dataset, "speaker")
+        cases = list(map(Case, range(len(ids)), ids, labels, speakers, answers))
+        title = Title(model_name, Path(corpus.name).resolve().name, split)
+        write_report(page, model, title, cases, scores, as_table(dataset) if with_audio else None)
     return scores
+
+
+def _trained_on(model: IntentModel, dataset: Dataset) -> int | None:
+    """How many of the rows the model learnt from. One of format 1 cannot tell."""
+    if not (learnt := set(model.settings.training_rows.split())):
+        return None
+    count = sum(row in learnt for row in fingerprints(dataset))
+    if count:
+        logger.warning(
+            "the model was trained on %d of these %d clips, so the scores are too high",
+            count, len(dataset),
+        )  # fmt: skip
+    return count
 
 
 def score(predictions: Iterable[Prediction], labels: Sequence[str]) -> dict[str, Any]:
     rows = [
-        (str(prediction.best), label, prediction.intent is not None)
+        (prediction.best or "", label, prediction.intent is not None)
         for prediction, label in zip(predictions, labels, strict=True)
     ]
     commands = [row for row in rows if row[1] != NONE_LABEL]

@@ -11,6 +11,7 @@ from ..artifacts.folders import (
     copy_files,
     own_files,
     read_manifest,
+    recover,
     writing,
 )
 from ..errors import PhonesluError
@@ -63,6 +64,7 @@ class Artifact:
 
 
 def artifact(folder: Path, repo_id: str, tokenizer: bool = False, space: bool = False) -> Artifact:
+    recover(folder)
     if not folder.is_dir():
         raise PhonesluError(f"{folder}: no such folder")
     if space:

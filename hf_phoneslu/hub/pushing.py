@@ -56,29 +56,42 @@ def push(
     evidence: bool = False,
     dry_run: bool = False,
 ) -> list[Upload]:
-    if not dry_run:
-        # Every repo is checked before any is made, so that a refusal changes nothing.
-        for part in parts:
-            _remote_files(api, part, public)
-    uploads = []
-    for part in parts:
-        url = f"{api.endpoint}/{part.address}"
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            explained(f"{url}: could not be pushed", *hub_errors()),
-        ):
-            files = part.files(Path(scratch), evidence)
-            if not dry_run:
-                api.create_repo(
-                    part.repo_id,
-                    repo_type=part.repo_type,
-                    private=not public,
-                    exist_ok=True,
-                    space_sdk="gradio" if part.kind == "space" else None,
-                )
-                _commit(api, part, files, public)
-            uploads.append(Upload(url, {name: path.stat().st_size for name, path in files.items()}))
-    return uploads
+    with tempfile.TemporaryDirectory() as scratch:
+        contents = [part.files(Path(tempfile.mkdtemp(dir=scratch)), evidence) for part in parts]
+        staged = list(zip(parts, contents, strict=True))
+        if not dry_run:
+            # Every repo and card is checked before any is made, so that a refusal changes nothing.
+            for part, files in staged:
+                _remote_files(api, part, public)
+                _validate_card(api, part, files)
+            for part, files in staged:
+                with explained(
+                    f"{api.endpoint}/{part.address}: could not be pushed", *hub_errors()
+                ):
+                    api.create_repo(
+                        part.repo_id,
+                        repo_type=part.repo_type,
+                        private=not public,
+                        exist_ok=True,
+                        space_sdk="gradio" if part.kind == "space" else None,
+                    )
+                    _commit(api, part, files, public)
+        return [
+            Upload(
+                f"{api.endpoint}/{part.address}", {k: v.stat().st_size for k, v in files.items()}
+            )
+            for part, files in staged
+        ]
+
+
+def _validate_card(api: HfApi, part: Artifact, files: dict[str, Path]) -> None:
+    """With the check that a commit runs, which by then would leave an empty repo behind."""
+    with explained(f"{api.endpoint}: cannot be asked about {part.repo_id}", *hub_errors()):
+        try:
+            if CARD in files:
+                api._validate_yaml(files[CARD].read_text("utf-8"), repo_type=part.repo_type)
+        except ValueError as error:
+            raise PhonesluError(f"{part.folder / CARD}: {' '.join(str(error).split())}") from error
 
 
 def _remote_files(api: HfApi, part: Artifact, public: bool) -> tuple[set[str], bool]:

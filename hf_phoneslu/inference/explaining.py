@@ -31,7 +31,7 @@ def explain(model: IntentModel, audio: Audio, sampling_rate: int | None = None) 
     groups = np.array_split(clear, min(len(clear), _MOST_TRIALS)) if len(clear) else []
     trials = [heard.select(np.delete(np.arange(len(heard)), group)) for group in groups]
     whole, *others = model.predict_transcripts([heard, *trials])
-    odds = [_log_odds(answer.scores[str(whole.best)]) for answer in (whole, *others)]
+    odds = [_log_odds(answer.scores.get(whole.best or "", 0)) for answer in (whole, *others)]
     influence = [odds[0] - x for x, group in zip(odds[1:], groups, strict=True) for _ in group]
     return Explanation(whole, heard.segments, influence)
 

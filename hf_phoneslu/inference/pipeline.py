@@ -1,17 +1,16 @@
 """The `transformers` pipeline from audio to an intent."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
 from datasets import Dataset
 from transformers import Pipeline, PreTrainedModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from ..artifacts.folders import read_manifest
 from ..artifacts.locating import local_or_hub
-from ..audio.decoding import Audio
+from ..audio.decoding import Audio, is_one_clip
 from ..data.loading import clips_of
 from ..errors import PhonesluError
 from ..models.checkpoint import load_hf_model
@@ -72,7 +71,7 @@ class IntentPipeline(Pipeline):
         return rate, deciding, {"top_k": top_k} if top_k else {}
 
     def preprocess(self, audio: Audio, sampling_rate: int | None = None) -> Audio:
-        if isinstance(audio, np.ndarray):
+        if hasattr(audio, "__dlpack__"):
             return {"array": audio, "sampling_rate": sampling_rate}
         return audio
 
@@ -94,7 +93,7 @@ class IntentPipeline(Pipeline):
         before = self._preprocess_params | before
         threshold = (self._forward_params | deciding).get("threshold")
         after = after if "top_k" in options else self._postprocess_params
-        if isinstance(inputs, str | os.PathLike | bytes | np.ndarray | Mapping):
+        if is_one_clip(inputs):
             model = self._intents.with_threshold(threshold)
             return self.postprocess(model.predict(self.preprocess(inputs, **before)), **after)
         clips = clips_of(inputs) if isinstance(inputs, Dataset) else inputs

@@ -17,6 +17,7 @@ class Settings:
     validation: dict[str, Any] | None = None
     # Names the scorers, each with the factor on its logits.
     scorer_weights: dict[str, float] = field(default_factory=lambda: {NETWORK: 1.0})
+    training_rows: str = ""  # their fingerprints, by which `evaluate` knows them again
 
     @classmethod
     def from_manifest(cls, manifest: Mapping[str, Any]) -> "Settings":

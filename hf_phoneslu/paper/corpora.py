@@ -7,8 +7,8 @@ from pathlib import Path
 from datasets import DatasetDict
 
 from ..data.loading import load_data
+from ..data.origin import choose_recognizer
 from ..data.saving import save_dataset
-from ..data.transcription import choose_recognizer
 from ..dataset_scripts import SCRIPTS
 
 

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, TypeAlias
 
 from .._support.threads import map_in_threads
 from ..audio.cutting import Part, parts
-from ..audio.decoding import SAMPLE_RATE, Audio, Samples, stream_audio
+from ..audio.decoding import SAMPLE_RATE, Audio, Samples, snapshot, stream_audio
 from ..audio.speech import could_be_speech
 from ..errors import ClipError, PhonesluError
 from ..transcript import Transcript
@@ -79,8 +78,7 @@ class Recognizer(ABC):
             except ClipError as error:
                 return error
 
-        # Clips are read ahead, and a microphone's loop may fill the same array each time.
-        return map_in_threads(transcribe, map(deepcopy, clips))
+        return map_in_threads(transcribe, map(snapshot, clips))
 
 
 def placed(transcript: Transcript, part: Part) -> Transcript:

@@ -24,11 +24,13 @@ class Prediction:
     """Why a clip of a batch could not be used."""
     eligible: bool = field(default=False, repr=False)
     """Whether it would be understood at a threshold of 0."""
+    heard: bool = field(default=True, repr=False)
+    """Whether it held any speech that the model could go by."""
 
     @property
     def best(self) -> str | None:
-        """The likeliest intent, understood or not."""
-        return next((label for label in self.scores if label != NONE_LABEL), None)
+        """The likeliest intent, understood or not. A clip with no speech has none."""
+        return next((x for x in self.scores if x != NONE_LABEL and self.heard), None)
 
     def as_json(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("intent", "score", "scores", "phones")}
@@ -64,4 +66,4 @@ def decide(
     score = next(p for label, p in scores.items() if label != NONE_LABEL)
     eligible = heard and top != NONE_LABEL
     intent = top if eligible and score >= threshold else None
-    return Prediction(intent, score, scores, phones, eligible=eligible)
+    return Prediction(intent, score, scores, phones, eligible=eligible, heard=heard)

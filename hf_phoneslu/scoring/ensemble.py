@@ -12,6 +12,9 @@ from .ridge import fit_ridge
 from .template_fitting import fit_templates
 
 NETWORK, RIDGE, TEMPLATES = "network", "ridge", "templates"
+# Chosen by cross-validation on the benchmarks' train splits: with few rows the network is the
+# weakest, and the templates suffer least from noise.
+PRIOR_WEIGHTS = {NETWORK: 0.4, RIDGE: 0.3, TEMPLATES: 0.7}
 
 
 class ClassifierOutput(NamedTuple):

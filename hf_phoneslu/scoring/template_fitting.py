@@ -18,7 +18,7 @@ _MOST_STATES = 32
 _AXES = 128
 _ROUNDS = 3
 _FOLDS = 5
-_GAINS = np.logspace(0.5, 1.8, 27).tolist()
+GAINS = np.logspace(0.5, 1.8, 27).tolist()
 _MISSED = 0.012, 0.03  # the least and the most of the left-out commands that are rejected
 # Clips from one sitting are more alike than tomorrow's will be, so the threshold has a ceiling:
 # outright, and as a share of the median margin. Chosen on the benchmarks' train splits.
@@ -38,9 +38,16 @@ def fit_templates(
         return templates
     return replace(
         templates,
-        gain=np.array(best_scale(similarity, held, _GAINS), np.float32),
+        gain=np.array(best_scale(similarity, held, GAINS), np.float32),
         rejection_thresholds=_thresholds(margins(similarity[commands]), held[commands], intents),
     )
+
+
+def fit_states(
+    transcripts: Sequence[Transcript], labels: Sequence[int], label_count: int
+) -> Templates:
+    """Templates that serve only for their `similarity`, in a sixth of the time."""
+    return _fit(_sample(transcripts, labels, label_count, seed=0))
 
 
 def _thresholds(margins: np.ndarray, labels: np.ndarray, intents: np.ndarray) -> np.ndarray:

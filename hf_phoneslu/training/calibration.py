@@ -11,12 +11,9 @@ from transformers import PreTrainedModel
 from ..models.architectures import output_layer
 from ..scoring.base import log_softmax
 from ..scoring.decision import threshold_for
-from ..scoring.ensemble import NETWORK, RIDGE, TEMPLATES, ClassifierOutput
+from ..scoring.ensemble import NETWORK, PRIOR_WEIGHTS, ClassifierOutput
 
 _BOUNDS = np.log(1 / 16), np.log(4)
-# Chosen by cross-validation on the benchmarks' train splits: with few rows the network is the
-# weakest, and the templates suffer least from noise.
-PRIOR_WEIGHTS = {NETWORK: 0.4, RIDGE: 0.3, TEMPLATES: 0.7}
 _DOUBTED_SHARE = 0.1
 
 

@@ -18,11 +18,14 @@ class Rows:
     transcripts: Sequence[Transcript]
     labels: Sequence[str]
     texts: Sequence[str | None]  # all None unless training is to learn from text
+    suspect: Sequence[bool]  # the scorers that average their rows go without these
 
     @classmethod
     def of(cls, dataset: Dataset, with_text: bool = False) -> "Rows":
         texts = column(dataset, "text") if with_text else [None] * len(dataset)
-        return cls(list(read_transcripts(dataset)), row_labels(dataset), texts)
+        return cls(
+            list(read_transcripts(dataset)), row_labels(dataset), texts, [False] * len(texts)
+        )
 
     def select(self, rows: Sequence[int]) -> "Rows":
         return Rows(*([values[row] for row in rows] for values in vars(self).values()))

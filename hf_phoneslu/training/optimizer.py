@@ -44,13 +44,17 @@ class MuonAdamW(torch.optim.AdamW):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        # `GradScaler` leaves it to a fused optimiser to skip a step whose gradients overflowed.
+        overflowed = bool(getattr(self, "found_inf", None))
         for group in self.param_groups:
-            if group["muon"]:
+            if group["muon"] and not overflowed:
                 self._muon_step(group["params"], _RATE * group["lr"], group["weight_decay"])
         return super().step(closure)
 
     def _muon_step(self, weights: list[Any], rate: float, decay: float) -> None:
         gradients = torch.stack([weight.grad for weight in weights])
+        if (loss_scale := getattr(self, "grad_scale", None)) is not None:
+            gradients /= loss_scale
         state = self.state[weights[0]]
         if not state:
             state.update(step=torch.zeros(()), momentum=torch.zeros_like(gradients))

@@ -13,7 +13,8 @@ from ..artifacts.folders import CARD, check_output, writing
 from ..data import checks
 from ..data.arrow import column
 from ..data.loading import Corpus, Data, load_data
-from ..data.transcription import choose_recognizer, transcribe_dataset
+from ..data.origin import choose_recognizer
+from ..data.transcription import transcribe_splits
 from ..errors import PhonesluError
 from ..models.architectures import arch_of, new_config, new_language_model
 from ..models.checkpoint import hf_tokenizer, save_hf_model
@@ -48,6 +49,7 @@ def pretrain(
     lang: str | None = None,
     seed: int = 0,
     epochs: int | None = None,
+    steps: int | None = None,
     training_args: Options = None,
 ) -> Pretrained:
     """Learn from the train split of `data`, and save a model for `train(..., start_from=)`.
@@ -55,13 +57,15 @@ def pretrain(
     RoBERTa learns to fill in masked phones, masked anew each time, and the CNN+LSTM's embedding
     learns by predicting the next phone.
     """
-    if epochs is not None and epochs < 1:
-        raise PhonesluError(f"epochs must be at least 1, not {epochs}")
+    for name, count in {"epochs": epochs, "steps": steps}.items():
+        if count is not None and count < 1:
+            raise PhonesluError(f"{name} must be at least 1, not {count}")
     config = new_config(arch, preset or "medium")
     output = Path(output_dir).expanduser()
     check_output(output, "language model")
     options = read_options(training_args, output) | ({"num_train_epochs": epochs} if epochs else {})
-    corpus = load_data(data)
+    options |= {"max_steps": steps} if steps else {}
+    corpus = load_data(data, labelled=False)
     chosen = choose_recognizer(corpus, recognizer, lang)
     checks.require_train(corpus.name, corpus.splits)
     texts = _texts(corpus, "train", chosen)
@@ -113,7 +117,7 @@ def pretrain(
 
 def _texts(corpus: Corpus, split: str, recognizer: Recognizer | None) -> list[str]:
     checks.require_short(corpus.name, corpus.splits[split])
-    rows = transcribe_dataset(corpus.splits[split], recognizer, split)
+    rows = transcribe_splits({split: corpus.splits[split]}, recognizer)[split]
     checks.report_silent(rows)
     texts = [text for text in column(rows, "phones") if text and text.strip()]
     if not texts:

@@ -1,15 +1,19 @@
 """Fitting the scorers, and calibrating and scoring them on rows that they have not learnt from."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 from datasets import DatasetDict
 
 from ..data.arrow import column
-from ..data.splits import carve_validation
-from ..evaluation.scoring import score
+from ..data.checks import as_known
+from ..data.splits import carve_validation, folds
+from ..evaluation.measures import intent_scores, wilson
+from ..labels import NONE_LABEL
 from ..models.classifier import TranscriptClassifier
 from ..scoring.base import Scorer
 from ..scoring.decision import decide
@@ -18,9 +22,12 @@ from ..transcript import Transcript
 from .calibration import Calibration, calibrate
 from .examples import Rows
 from .fitting import Plan, as_scorer, fit_network
-from .options import PLACING
+from .options import EVALUATING, PLACING
 
 logger = logging.getLogger(__name__)
+
+FEW_ROWS = 150  # a fifth of them would be too few to score on
+_FOLDS, _NETWORK_FOLDS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -41,38 +48,64 @@ class HeldOut:
 
 
 def fit_and_validate(
-    splits: DatasetDict, rows: Rows, plan: Plan
+    splits: DatasetDict, rows: Rows, originals: Sequence[int], plan: Plan
 ) -> tuple[Fit, Calibration, dict[str, Any] | None]:
-    """`rows` are the train split's."""
+    """`rows` are the train split's, and `originals` says which of them are copies of others."""
     if "validation" in splits:
         watched = Rows.of(splits["validation"])
+        watched = replace(watched, labels=as_known(watched.labels, plan.labels))
         fit = _fit(rows, plan, "Training", watched)
         held = _held_out(fit.scorers(plan), watched)
         return fit, *_measured(held, plan.labels, "rows of the validation split")
 
-    dataset = splits["train"]
-    speakers = column(dataset, "speaker") if "speaker" in dataset.column_names else None
-    carved = carve_validation(rows.labels, speakers, plan.seed)
-    if not carved:
+    # Copies are scored once, and are held out with their original.
+    distinct, everyone = sorted(set(originals)), column(splits["train"], "speaker")
+    labels, speakers = [rows.labels[i] for i in distinct], [everyone[i] for i in distinct]
+    few_rows = len(distinct) <= FEW_ROWS and not plan.options.keys() & EVALUATING
+    # The network would take as long in each fold, and few rows leave it little say anyway.
+    without_network = few_rows and any(x.clear_evidence is not None for x in rows.transcripts)
+    if few_rows:
+        parts = folds(labels, speakers, _FOLDS if without_network else _NETWORK_FOLDS, plan.seed)
+    else:
+        parts = list(filter(None, [carve_validation(labels, speakers, plan.seed)]))
+    if not parts:
         logger.warning("with one row per label, none can be held out, so accuracy is not measured")
-        return _fit(rows, plan, "Training"), *_measured([], plan.labels, "")
-    rest = sorted(set(range(len(dataset))) - set(carved))
+
     unplaced = replace(plan, options={k: v for k, v in plan.options.items() if k not in PLACING})
-    trial = _fit(rows.select(rest), unplaced, "Training without held-out rows", rows.select(carved))
-    held = _held_out(trial.scorers(plan), rows.select(carved))
-    new_voices = speakers and not {speakers[i] for i in carved} & {speakers[i] for i in rest}
+    held, new_voices = [], True
+    for part in parts:
+        out = {distinct[index] for index in part}
+        rest = [row for row, original in enumerate(originals) if original not in out]
+        learnt, scored = rows.select(rest), rows.select(sorted(out))
+        if without_network:
+            scorers = _evidence_scorers(learnt, plan)
+        else:
+            scorers = _fit(learnt, unplaced, "Training without held-out rows", scored).scorers(plan)
+        held += _held_out(scorers, scored)
+        new_voices &= {everyone[i] for i in out}.isdisjoint([None, *(everyone[i] for i in rest)])
     which = (
         "rows of held-out speakers"
         if new_voices
         else "held-out rows, whose speakers training may have heard"
     )
+    which += (
+        ", by cross-validation" * few_rows
+        + " of the templates and the ridge probe" * without_network
+    )
     return _fit(rows, plan, "Training on every row"), *_measured(held, plan.labels, which)
 
 
 def _fit(rows: Rows, plan: Plan, title: str, watched: Rows | None = None) -> Fit:
-    targets = list(map(plan.labels.index, rows.labels))
-    others = fit_evidence_scorers(rows.transcripts, targets, plan.labels, plan.seed)
-    return Fit(fit_network(rows, plan, title, watched), others)
+    return Fit(fit_network(rows, plan, title, watched), _evidence_scorers(rows, plan))
+
+
+def _evidence_scorers(rows: Rows, plan: Plan) -> dict[str, Scorer]:
+    # A label in which most rows are suspect is hard, and not wrong.
+    sizes, suspects = Counter(rows.labels), Counter(compress(rows.labels, rows.suspect))
+    spared = [suspects[label] * 2 > sizes[label] for label in rows.labels]
+    trusted = rows.select([i for i, suspect in enumerate(rows.suspect) if spared[i] or not suspect])
+    targets = list(map(plan.labels.index, trusted.labels))
+    return fit_evidence_scorers(trusted.transcripts, targets, plan.labels, plan.seed)
 
 
 def _held_out(scorers: dict[str, Scorer], rows: Rows) -> list[HeldOut]:
@@ -90,21 +123,27 @@ def _held_out(scorers: dict[str, Scorer], rows: Rows) -> list[HeldOut]:
 def _measured(
     held: Sequence[HeldOut], labels: Sequence[str], which: str
 ) -> tuple[Calibration, dict[str, Any] | None]:
-    known = [row for row in held if row.label in labels]  # `_none` may be in validation alone
+    # `_none` may stand in the validation split alone.
+    known = [row for row in held if row.label in labels and row.whole.scorer_logits]
     targets = [labels.index(row.label) for row in known]
     views = [row.whole for row in known], [row.plain for row in known]
     calibration = calibrate(*views, targets, len(labels))
+    if not (commands := [row for row in held if row.label != NONE_LABEL]):
+        return calibration, None
 
     def scored(outputs: Sequence[ClassifierOutput]) -> dict[str, Any]:
-        answers = (
-            decide(
-                x.logits(calibration.weights), x.in_domain, labels, 0, row.phones, bool(row.phones)
-            )
-            for x, row in zip(outputs, held, strict=True)
-        )
-        return score(answers, [row.label for row in held])
+        best = [
+            decide(x.logits(calibration.weights), None, labels, 0, row.phones, True).best
+            if row.phones and x.scorer_logits
+            else None
+            for x, row in zip(outputs, commands, strict=True)
+        ]
+        return intent_scores(best, [row.label for row in commands])
 
-    whole, plain = scored([row.whole for row in held]), scored([row.plain for row in held])
+    whole = scored([row.whole for row in commands])
     scores = {key: whole[key] for key in ("n", "accuracy", "macro_f1")}
-    scores |= {f"phones_{key}": plain[key] for key in ("accuracy", "macro_f1")}
-    return calibration, scores | {"rows": which} if scores["n"] else None
+    scores["interval"] = list(wilson(round(whole["accuracy"] * whole["n"]), whole["n"]))
+    if commands[0].plain.scorer_logits:
+        plain = scored([row.plain for row in commands])
+        scores |= {f"phones_{key}": plain[key] for key in ("accuracy", "macro_f1")}
+    return calibration, scores | {"rows": which}

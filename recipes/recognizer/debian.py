@@ -39,7 +39,7 @@ class Recording:
             return load_audio(self.path)
         with av.open(self.path, format="g722") as file:  # it has no header to know it by
             pieces = [frame.to_ndarray()[0] for frame in file.decode(audio=0)]
-        return np.concatenate(pieces).astype(np.float32) / 2**15
+        return (np.concatenate(pieces) / 2**15).astype(np.float32)
 
 
 def unpacked(folder: Path, package: str) -> Path:

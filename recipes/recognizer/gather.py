@@ -43,7 +43,7 @@ def recorded(recordings: Sequence[Recording]) -> Iterator[Utterance]:
         # espeak-ng would break a longer line in two.
         if len(recording.text) < 100 and any(map(str.isalnum, recording.text)):
             by_language[recording.language].append(recording)
-    phones = {}
+    phones: dict[Recording, list[str] | None] = {}
     for language, group in by_language.items():
         phones |= dict(zip(group, espeak.pronounce([r.text for r in group], language), strict=True))
     for recording in recordings:

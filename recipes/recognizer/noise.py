@@ -78,7 +78,7 @@ class Noises:
         sound = hiss(rng, length) * swells(rng, length, 0.3, 3) * 10 ** rng.uniform(-2.5, -0.7)
         for _ in range(1 + rng.poisson(length / SAMPLE_RATE * 20 ** rng.random())):
             bank = self._effects if rng.random() < 0.2 else self._impacts
-            event = bank[rng.integers(len(bank))]
+            event = bank[int(rng.integers(len(bank)))]
             start = rng.integers(length)
             heard = event[: length - start].astype(np.float32)
             sound[start : start + len(heard)] += heard * 10 ** rng.uniform(-1, 0)

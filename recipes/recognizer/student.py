@@ -25,7 +25,7 @@ def _distances(frames: int, device: torch.device) -> torch.Tensor:
 
 
 class Layer(nn.Module):
-    def __init__(self, whisper: nn.Module) -> None:
+    def __init__(self, whisper: Any) -> None:
         super().__init__()
         self.whisper: Any = whisper
         self.heads = self.whisper.self_attn.num_heads

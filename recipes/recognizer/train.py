@@ -14,14 +14,17 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from hf_phoneslu._support.batching import length_batches
 
 from .examples import Example, Examples
+from .shampoo import Shampoo
 from .student import Student
 
-STEPS = 9000
-BATCH_FRAMES = 720
-_POOL = 240  # examples that are sorted into batches together
-_RATES = {"distance_bias": 1e-2, "phones.": 1.5e-3, "frames.": 1.5e-4, "": 2.5e-4}
-_WARM_UP = 150
-_DECAY_SHARE = 0.5  # before this last part, a run can still be made longer
+STEPS = 4200
+BATCH_FRAMES = 1440
+_POOL = 560  # examples that are sorted into batches together
+# Chosen by the loss of short runs: higher ones shake what Whisper knew out of its weights.
+_MATRIX_RATE = 1.7e-4
+_RATES = {"distance_bias": 1e-2, "phones.": 1.5e-3, "frames.": 1.5e-4, "": 1.5e-4}
+_WARM_UP = 60
+_DECAY_SHARE = 0.7  # before this last part, a run can still be made longer
 _CTC_WEIGHT = 0.12
 _SAVE_EVERY = 100
 
@@ -86,6 +89,18 @@ def losses(student: Student, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
     return error / (0.6 * BATCH_FRAMES), (ctc * known).sum() / (0.2 * BATCH_FRAMES)
 
 
+def _optimizers(student: Student) -> list[torch.optim.Optimizer]:
+    matrices, groups = [], []
+    for name, parameter in student.named_parameters():
+        if parameter.ndim > 1 and ("whisper" in name or "conv" in name):
+            matrices.append(parameter)
+        else:
+            peak = next(rate for key, rate in _RATES.items() if key in name)
+            groups.append({"params": [parameter], "peak": peak})
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    return [adam, Shampoo([{"params": matrices, "peak": _MATRIX_RATE}], {})]
+
+
 def train(work: Path, whisper: Any, steps: int, workers: int = 1) -> Student:
     torch.manual_seed(0)
     examples = Examples(work)
@@ -95,18 +110,13 @@ def train(work: Path, whisper: Any, steps: int, workers: int = 1) -> Student:
     if saved:
         student.load_state_dict(saved["student"])
     else:
-        first = [batch for batch, _ in zip(Batches(examples, 0), range(30), strict=False)]
+        first = [batch for batch, _ in zip(Batches(examples, 0), range(15), strict=False)]
         start(student, whisper.embed_positions.weight, first)
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     student.to(device)
-    rates = [
-        next(r for key, r in _RATES.items() if key in name)
-        for name, _ in student.named_parameters()
-    ]
-    groups = [{"params": [parameter]} for parameter in student.parameters()]
-    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
-    if saved:
-        optimizer.load_state_dict(saved["optimizer"])
+    optimizers = _optimizers(student)
+    for optimizer, state in zip(optimizers, saved["optimizers"] if saved else [], strict=False):
+        optimizer.load_state_dict(state)
 
     done = saved["step"] if saved else 0
     loader = DataLoader(
@@ -118,16 +128,20 @@ def train(work: Path, whisper: Any, steps: int, workers: int = 1) -> Student:
     totals, began = torch.zeros(2), time.monotonic()
     for step, batch in zip(range(done + 1, steps + 1), loader, strict=False):
         share = min(step / _WARM_UP, 1, (steps + 1 - step) / (steps * _DECAY_SHARE))
-        for group, rate in zip(optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate * share
+        for group in (group for optimizer in optimizers for group in optimizer.param_groups):
+            group["lr"] = group["peak"] * share
         error, ctc = losses(student, Batch(*(part.to(device) for part in batch)))
-        optimizer.zero_grad()
+        student.zero_grad()
         (error + _CTC_WEIGHT * ctc).backward()
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0, foreach=True)
-        optimizer.step()
+        for optimizer in optimizers:
+            optimizer.step()
         totals += torch.stack([error, ctc]).detach().cpu()
         if step % _SAVE_EVERY == 0 or step == steps:
-            state = {"student": student.state_dict(), "optimizer": optimizer.state_dict()}
+            state = {
+                "student": student.state_dict(),
+                "optimizers": [x.state_dict() for x in optimizers],
+            }
             torch.save(state | {"step": step}, unfinished := checkpoint.with_suffix(".part"))
             unfinished.replace(checkpoint)
             error, ctc = totals / (step - done)

@@ -87,7 +87,7 @@ def test_python_takes_paths_bytes_arrays_and_lists(audio_model, recordings):
     assert batched.scores == pytest.approx(alone.scores, abs=0.02)
     assert (failed.intent, failed.error[:9]) == (None, "not audio")
     assert model.predict([]) == []
-    with pytest.raises(TypeError, match="a path, bytes or a NumPy array, not int"):
+    with pytest.raises(TypeError, match="a path, a file, bytes or an array, not int"):
         model.predict(7)
     with pytest.raises(PhonesluError, match=r"gone\.wav: No such file"):
         model.predict("gone.wav")
@@ -111,6 +111,8 @@ def test_evaluate_scores(cli, phone_model, tmp_path):
         },
         "accepted": 1,
         "false_accepted": None,
+        "skipped": 0,
+        "trained_on": 0,
     }
     assert "accuracy       0.750" in cli("evaluate", phone_model, tmp_path / "mine.csv").out
 

@@ -47,7 +47,7 @@ def test_killed_transcription_resumes_in_two_runs_that_share_the_cache(tmp_path)
     for run in runs:
         messages = run.communicate()[1]
         assert run.returncode == 0, messages
-        assert not re.search(r"Transcribing train.*/152", messages)
+        assert not re.search(r"Transcribing.*/200", messages)
     one, two = (column(load_data(tmp_path / x).splits["train"], "phones") for x in ("one", "two"))
     assert len(one) == 152
     assert one == two

@@ -92,7 +92,6 @@ def test_a_label_is_one_however_its_accents_are_stored(tmp_path):
     ("files", "message"),
     [
         ({"train.csv": "phones,label\na,开灯".encode("gbk")}, "train.csv: .*UTF-8"),
-        ({"train.csv": "phones,label\na,on".encode("utf-16")}, "train.csv: .*UTF-8"),
         ({"train.csv": "sounds,label\na,on"}, "no header row"),
         ({"train.csv": "phones,label\na,on\nb,"}, "line 3: the label is empty"),
         ({"train.csv": "phones,label\na,on,off"}, "line 2: more cells"),

@@ -7,7 +7,7 @@ from datasets import ClassLabel, load_dataset
 from hf_phoneslu import load_recognizer
 from hf_phoneslu.data.arrow import column, read_transcripts
 from hf_phoneslu.data.loading import load_data
-from hf_phoneslu.data.transcription import transcribe_dataset
+from hf_phoneslu.data.transcription import transcribe_splits
 from hf_phoneslu.demo import CLIPS
 
 
@@ -22,7 +22,7 @@ def transcribe(tmp_path, monkeypatch):
         seen = []
         recognizer.recognize = lambda samples: seen.append(samples) or recognize(samples)
         recognizer.id = recognizer_id
-        return transcribe_dataset(load_data(folder).splits["train"], recognizer, "x"), len(seen)
+        return transcribe_splits(load_data(folder).splits, recognizer)["train"], len(seen)
 
     return run
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binomtest
 
 from hf_phoneslu import PhonesluError, evaluate, train
-from hf_phoneslu.evaluation.findings import wilson
+from hf_phoneslu.evaluation.measures import wilson
 from tests.browser import browser_page
 from tests.helpers import PHONE_ROWS
 

@@ -64,7 +64,7 @@ def weights(folder):
     return (folder / "model.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize(("run", "stop"), [(train, 5), (train, 11), (pretrain, 5)])
+@pytest.mark.parametrize(("run", "stop"), [(train, 5), (train, 23), (pretrain, 5)])
 def test_the_same_call_resumes(phone_table, tmp_path, monkeypatch, run, stop):
     options = {"training_args": {"max_steps": 6, "save_steps": 2}}
     steps = []

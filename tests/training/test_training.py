@@ -61,8 +61,8 @@ def test_two_clips_per_intent_from_one_speaker_and_all_are_learnt(
         validation, "fit_network", lambda x, *rest: sizes.append(len(x.labels)) or fit(x, *rest)
     )
     model = train(tmp_path / "few.csv", tmp_path / "model", steps=30)
-    assert sizes == [2, 4]
-    assert model.validation["n"] == 2
+    assert sizes == [4]
+    assert model.validation["n"] == 4
     assert [answer.intent for answer in model.predict(clips)] == [c.parent.name for c in clips]
 
 
@@ -109,10 +109,6 @@ def test_none_rows_are_learnt_and_scored_apart(tmp_path):
         ({"test.csv": "phones,label\na,on\nb,off"}, "no train split"),
         ({"train.csv": "phones,label\n,on\n,off"}, "no training row has any phone"),
         ({"train.csv": f"phones,label\na,on\n{'a ' * 1501},off"}, "train.csv:3: 1501 phones"),
-        (
-            {"train.csv": "phones,label\na,on\nb,off", "test.csv": "phones,label\na,up"},
-            "training never saw: 'up'",
-        ),
         ({"on/a.ogg": SPEECH.read_bytes(), "off/b.ogg": "junk"}, "no clip of 'off'"),
     ],
 )

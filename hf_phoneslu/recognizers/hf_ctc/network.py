@@ -19,7 +19,7 @@ class CtcNetwork:
         options = {"revision": revision, "trust_remote_code": False}
         with quiet_transformers():
             model, report = AutoModelForCTC.from_pretrained(
-                source, dtype=torch.float32, output_loading_info=True, **options
+                source, dtype=torch.float32, output_loading_info=True, disable_mmap=True, **options
             )
         # The embedding for masked frames serves only training, and many checkpoints lack it.
         if missing := [key for key in report["missing_keys"] if "masked_spec_embed" not in key]:
