@@ -24,9 +24,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.package: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install -e .
+	$(BIN)/pip install -e ".[typed]"
 	touch $@
 
 .venv/.extras: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install -e ".[app,dev,paper,pinyin,recipes,benchmarks]"
+	$(BIN)/pip install -e ".[app,dev,paper,pinyin,recipes,serve,typed,benchmarks]"
 	touch $@ .venv/.package

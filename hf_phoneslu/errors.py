@@ -32,14 +32,14 @@ def explained(what: str, *kinds: type[Exception]) -> Iterator[None]:
         raise
     except kinds as error:
         # The Hub gives its reason apart, and not in the first line.
-        cause = (getattr(error, "server_message", None) or str(error)).strip().partition("\n")[
-            0
-        ] or type(error).__name__
+        said = getattr(error, "server_message", None) or str(error)
+        cause = said.strip().partition("\n")[0] or type(error).__name__
         raise PhonesluError(f"{what} ({cause})") from error
 
 
-def missing_extra(feature: str, extra: str, error: ImportError) -> PhonesluError:
-    return PhonesluError(f'{feature} needs the extra "{extra}": pip install ".[{extra}]" ({error})')
+class MissingExtra(PhonesluError):
+    def __init__(self, feature: str, extra: str, error: ImportError) -> None:
+        super().__init__(f'{feature} needs the extra "{extra}": pip install ".[{extra}]" ({error})')
 
 
 def few(names: Iterable[str], limit: int = 5) -> str:

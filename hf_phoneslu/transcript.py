@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 NO_PHONE = ""
+FRAME_FIELDS = "frames", "posteriors", "frame_times"
 
 
 def split_phones(text: str) -> list[str]:
@@ -38,6 +39,10 @@ class Transcript:
     probabilities: NDArray[np.float32]  # (tokens, candidates)
     times: NDArray[np.float32] | None = None  # (tokens, 2)
     evidence: NDArray[np.float16] | None = None  # (tokens, width): the encoder's view of each token
+    # What the search goes by. Only the shipped recogniser gives them.
+    frames: NDArray[np.float16] | None = None  # (frames, width): the evidence before pooling
+    posteriors: NDArray[np.float16] | None = None  # (frames, 1 + phones), with the blank first
+    frame_times: NDArray[np.float32] | None = None  # (frames, 1)
 
     @classmethod
     def from_phones(cls, text: str) -> "Transcript":
@@ -53,8 +58,23 @@ class Transcript:
         names = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
         return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
-    def select(self, tokens: slice | np.ndarray) -> "Transcript":
-        return Transcript(**{k: v[tokens] for k, v in vars(self).items() if v is not None})
+    def shifted(self, seconds: float) -> "Transcript":
+        times = {
+            name: x for name in ("times", "frame_times") if (x := vars(self)[name]) is not None
+        }
+        return replace(
+            self, **{name: (x + np.float32(seconds)).clip(0) for name, x in times.items()}
+        )
+
+    def during(self, start: float, end: float, inside: bool = True) -> "Transcript":
+        """The part between two times, or else all the rest."""
+
+        def chosen(name: str) -> np.ndarray:
+            times = self.frame_times if name in FRAME_FIELDS else self.times
+            assert times is not None
+            return ((times.mean(axis=1) >= start) & (times.mean(axis=1) < end)) == inside
+
+        return Transcript(**{k: v[chosen(k)] for k, v in vars(self).items() if v is not None})
 
     def __len__(self) -> int:
         return len(self.candidates)

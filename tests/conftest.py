@@ -10,7 +10,7 @@ from benchmarks.files import write_audio
 from hf_phoneslu import build_dataset, train
 from hf_phoneslu.audio.decoding import load_audio
 from hf_phoneslu.cli import main
-from hf_phoneslu.demo import CLIPS
+from hf_phoneslu.demo import CLIPS, SENTENCES
 from tests.helpers import PHONE_ROWS, serving
 from tests.loopback_hub import TOKEN, hub_handler
 
@@ -66,6 +66,20 @@ def few_words(tmp_path_factory):
             folder.mkdir(parents=True, exist_ok=True)
             write_audio(folder / f"{take}.wav", load_audio(speech, rate))
     return root
+
+
+@pytest.fixture(scope="session")
+def word_model(few_words, tmp_path_factory, private_cache):
+    folder = tmp_path_factory.mktemp("models") / "words"
+    train(few_words, folder, steps=40)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def typed_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "typed"
+    train(SENTENCES, folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

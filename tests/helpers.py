@@ -4,11 +4,16 @@ import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
 
+import numpy as np
 import pytest
 
 from hf_phoneslu import IntentModel
+from hf_phoneslu.audio.decoding import load_audio
 from hf_phoneslu.demo import CLIPS
 
 ROOT = Path(__file__).parent.parent
@@ -18,6 +23,38 @@ PHONE_ROWS = [
     *((f"k w ã n m ɛ {end}", "01") for end in "a ə i u".split()),
     *((f"ʈʂʰ y s o ɹ {end}", "NA") for end in "a ə i u".split()),
 ]
+
+
+def phrase(label, rate=16_000):
+    """The one of `few_words`, without the silence at its ends. Another rate makes another take."""
+    speech = load_audio(load_audio(CLIPS / f"{label}-00.ogg"), rate)
+    loud = np.flatnonzero(np.abs(speech) > 0.03 * np.abs(speech).max())
+    return speech[loud[0] : loud[-1]]
+
+
+def in_a_row(*parts):
+    """Sounds, and pauses in seconds, over a faint hiss. Also gives each sound's span."""
+    pieces = [np.zeros(int(x * 16_000)) if np.isscalar(x) else x for x in parts]
+    edges = pairwise(np.cumsum([0, *map(len, pieces)]) / 16_000)
+    sound = np.concatenate(pieces)
+    sound += np.random.default_rng(0).normal(0, 5e-4, len(sound))
+    spans = [span for span, x in zip(edges, parts, strict=True) if not np.isscalar(x)]
+    return sound.astype(np.float32), spans
+
+
+def pcm(sound):
+    return (sound * 32_767).astype("<i2").tobytes()
+
+
+@contextmanager
+def running(*arguments, **options):
+    """A server in a process of its own. Gives the address that it prints."""
+    command = [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as process:
+        try:
+            yield process.stdout.readline().decode().strip()
+        finally:
+            process.terminate()
 
 
 def shared_data(name):
@@ -83,3 +120,12 @@ def assert_the_network_has_learnt(folder, data):
         model.intents[index] == clip.parent.name for index, clip in zip(best, clips, strict=True)
     ]
     assert sum(right) >= len(clips) - 1
+
+
+def post(address, body, path="/predict", **headers):
+    try:
+        reply = build_opener(ProxyHandler({})).open(Request(address + path, body, headers))
+    except HTTPError as error:
+        reply = error
+    with reply:
+        return reply.status, reply.read()

@@ -65,8 +65,11 @@ def hub_handler(repos):
             if path == "/api/whoami-v2":
                 return self.reply({"name": "me"})
             if path == "/api/validate-yaml":
-                assert isinstance(yaml.safe_load(asked["content"].split("\n---\n")[0]), dict)
+                if yaml.safe_load(asked["content"].split("\n---\n")[0]).get("license") == "mine":
+                    return self.reply({"errors": [{"message": "no such license"}]}, 400)
                 return self.reply({})
+            if path == "/api/repos/create" and asked["name"] == "unpaid":
+                return self.reply({"error": "This needs a paid account"}, 402)
             if path == "/api/repos/create":
                 key = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"
                 status = 409 if key in repos else 200

@@ -28,12 +28,14 @@ class Session:
     def input_shapes(self) -> dict[str, list[Any]]:
         return {x.name: x.shape for x in self._session().get_inputs()}
 
-    def __call__(self, inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
-        session = self._session()
+    def __call__(
+        self, inputs: Mapping[str, np.ndarray], one_core: bool = False
+    ) -> list[np.ndarray]:
+        session = self._session(one_core)
         return session.run(None, {x.name: inputs[x.name] for x in session.get_inputs()})
 
-    def _session(self) -> Any:
-        threads = 1 if in_worker() else self._threads
+    def _session(self, one_core: bool = False) -> Any:
+        threads = 1 if one_core or in_worker() else self._threads
         with self._lock:
             if threads not in self._sessions:
                 self._sessions[threads] = _open(self.graph, threads)

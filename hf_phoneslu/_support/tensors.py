@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I64": "<i8"}
+_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
 
 
 def read_safetensors(content: bytes) -> tuple[dict[str, np.ndarray], dict[str, str]]:
@@ -24,4 +24,5 @@ def read_safetensors(content: bytes) -> tuple[dict[str, np.ndarray], dict[str, s
 def write_safetensors(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     from safetensors.numpy import save
 
-    path.write_bytes(save({k: np.asarray(v, np.float32, order="C") for k, v in arrays.items()}))
+    kinds = {k: np.float32 if v.dtype.kind == "f" else None for k, v in arrays.items()}
+    path.write_bytes(save({k: np.asarray(v, kinds[k], order="C") for k, v in arrays.items()}))

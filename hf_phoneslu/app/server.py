@@ -1,125 +1,210 @@
 """`serve`: the page and `POST /predict`, on one port."""
 
-import asyncio
-import io
-import os
 import socket
 import threading
-import time
-from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import urlsplit
 
-from ..errors import ClipError, explained, missing_extra
+import uvicorn
+from fastapi import (
+    APIRouter,
+    Depends,
+    FastAPI,
+    HTTPException,
+    Request,
+    Response,
+    WebSocket,
+    WebSocketDisconnect,
+)
+from fastapi.concurrency import run_in_threadpool
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.requests import HTTPConnection
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+from ..audio.decoding import load_audio
+from ..audio.streams import Resampler
+from ..errors import ClipError, PhonesluError, explained
+from ..inference.explaining import explain
+from ..inference.listening import Listener, can_listen
 from ..inference.model import IntentModel
-
-try:
-    import gradio
-    import uvicorn
-    from fastapi import FastAPI, Request
-    from fastapi.concurrency import run_in_threadpool
-    from fastapi.middleware.trustedhost import TrustedHostMiddleware
-    from fastapi.responses import JSONResponse
-except ImportError as error:
-    raise missing_extra("the page", "app", error) from error
-
-from .page import build_page
-
-MAX_UPLOAD_BYTES = 50_000_000
+from .teaching import Teacher
+from .uploads import Uploads
+from .view import answer_html
 
 _LOOPBACK = "127.0.0.1"
-# Past its first megabyte, an upload waits to be one of the few that memory holds.
-_SMALL_BYTES, _LARGE_UPLOADS, _UPLOAD_SECONDS = 1_000_000, 2, 120
-_STALE_SECONDS = 60
-_FONTS = ["system-ui", "sans-serif"]  # so that none is fetched
+_STATIC = Path(__file__).with_name("static")
+_MOST_LISTENERS = 16
+_MOST_MESSAGE_BYTES = 1_000_000
 
 
-def serve(model: IntentModel, port: int = 7860, *, space: bool = False) -> None:
+def serve(source: IntentModel | Teacher, port: int = 7860, *, space: bool = False) -> None:
     """Listen until interrupted: on loopback alone, unless this runs as a Hugging Face `space`."""
-    model.require_recognizer()
+    if isinstance(source, IntentModel):
+        source.require_recognizer()
+    elif space:
+        raise PhonesluError("a Space is open to others, so it cannot teach")
     with explained(f"port {port}: cannot be used; choose another with --port", OSError):
         listener = socket.create_server(("" if space else _LOOPBACK, port))
     with listener:
-        app = _application(model)
-        if not space:
-            # Or another site could reach it, through a name of its own that points here.
-            app.add_middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])
+        app = _application(source, space)
         print(f"http://{_LOOPBACK}:{listener.getsockname()[1]}", flush=True)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        limits: dict[str, Any] = {
+            "ws_max_size": _MOST_MESSAGE_BYTES,
+            "timeout_graceful_shutdown": 2,
+        }
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", **limits)).run([listener])
 
 
-def _application(model: IntentModel) -> FastAPI:
-    uploads = TemporaryDirectory(prefix="phoneslu-")
-    os.environ.update(GRADIO_TEMP_DIR=uploads.name, GRADIO_ANALYTICS_ENABLED="False")
-    # One clip already uses every core, and not every recogniser can take two at once.
-    turn = threading.Lock()
-    room = asyncio.Semaphore(_LARGE_UPLOADS)
+def _is_own(connection: HTTPConnection) -> bool | None:
+    """Whether the page itself is calling. None for a program, which names no origin."""
+    headers = connection.headers
+    if "origin" in headers:
+        return urlsplit(headers["origin"]).netloc == headers.get("host")
+    return headers["sec-fetch-site"] == "same-origin" if "sec-fetch-site" in headers else None
+
+
+def _no_other_site(connection: HTTPConnection) -> None:
+    if _is_own(connection) is False:
+        raise HTTPException(403, "another site may not call this page")
+
+
+def _only_the_page(connection: HTTPConnection) -> None:
+    if not _is_own(connection):
+        raise HTTPException(403, "only the page itself may read or change the recordings")
+
+
+def _application(source: IntentModel | Teacher, space: bool) -> FastAPI:
+    teacher, uploads = source if isinstance(source, Teacher) else None, Uploads()
+
+    def current() -> IntentModel | None:
+        return source.model if isinstance(source, Teacher) else source
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with uploads:
-            sweeping = asyncio.create_task(_sweep(Path(uploads.name)))
-            yield
-            sweeping.cancel()
+        yield
+        if teacher:
+            teacher.stop()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
+    for kind in (HTTPException, PhonesluError, OSError, ClientDisconnect):
+        app.add_exception_handler(kind, _refusal)
+    guards = [] if space else [Depends(_no_other_site)]
+    app.include_router(_answering(current, uploads), dependencies=guards)
+    if teacher:
+        app.include_router(_teaching(teacher, uploads), dependencies=[Depends(_only_the_page)])
+    if not space:
+        # Or another site could reach it, through a name of its own that points here.
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])
+    policy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:"
+    policy += "" if space else "; frame-ancestors 'none'"
 
-    @app.post("/predict")
-    async def predict(request: Request) -> JSONResponse:
-        if request.headers.get("content-type", "").startswith("multipart/"):
-            return _refusal(415, "send the file as the whole body, as curl --data-binary does")
-        async with AsyncExitStack() as held:
-            clip, has_room = io.BytesIO(), False
-            try:
-                async with asyncio.timeout(None) as deadline:
-                    async for chunk in request.stream():
-                        clip.write(chunk)
-                        if clip.tell() > MAX_UPLOAD_BYTES:
-                            limit = f"{MAX_UPLOAD_BYTES // 10**6} MB"
-                            return _refusal(413, f"larger than the limit of {limit}")
-                        if clip.tell() > _SMALL_BYTES and not has_room:
-                            await held.enter_async_context(room)
-                            has_room = True
-                            deadline.reschedule(asyncio.get_running_loop().time() + _UPLOAD_SECONDS)
-            except TimeoutError:
-                return _refusal(408, f"a large upload may take {_UPLOAD_SECONDS} seconds at most")
-            clip.seek(0)
-            return await run_in_threadpool(_answer, model, turn, clip)
+    @app.get("/")
+    def page() -> FileResponse:
+        return FileResponse(_STATIC / "page.html", headers={"Content-Security-Policy": policy})
 
-    return gradio.mount_gradio_app(
-        app,
-        build_page(model, turn),
-        "/",
-        server_name=_LOOPBACK,
-        max_file_size=MAX_UPLOAD_BYTES,
-        theme=gradio.themes.Default(font=_FONTS, font_mono=["monospace"]),
-        css=".gradio-container { width: min(100%, 52rem) !important; margin: auto }",
-        footer_links=[],
-        run_history=False,
-        ssr_mode=False,
-        mcp_server=False,
-        enable_monitoring=False,
-    )
+    @app.get("/state", dependencies=guards)
+    def state() -> dict[str, Any]:
+        model = current()
+        return {
+            "ready": bool(model),
+            "listens": bool(model and can_listen(model)),
+            "teaches": bool(teacher),
+        }
+
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return app
 
 
-def _answer(model: IntentModel, turn: AbstractContextManager, clip: io.BytesIO) -> JSONResponse:
-    try:
-        with turn:
-            return JSONResponse(model.predict(clip).as_json())
-    except ClipError as error:
-        return _refusal(422, error.cause)
+def _refusal(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code)
+    cause = error.cause if isinstance(error, ClipError) else getattr(error, "strerror", str(error))
+    return JSONResponse({"error": cause}, 422)
 
 
-def _refusal(status: int, cause: str) -> JSONResponse:
-    return JSONResponse({"error": cause}, status)
+def _answering(current: Callable[[], IntentModel | None], uploads: Uploads) -> APIRouter:
+    routes, listening = APIRouter(), set[WebSocket]()
+    # One clip already uses every core, and not every recogniser can take two at once.
+    turn = threading.Lock()
+
+    def model() -> IntentModel:
+        if not (found := current()):
+            raise PhonesluError("there is no model yet; record some takes, and train")
+        return found
+
+    async def answered(request: Request, work: Callable[[bytes], Any]) -> Any:
+        def in_turn(clip: bytes) -> Any:
+            with turn:
+                return work(clip)
+
+        async with uploads.body(request) as clip:
+            return JSONResponse(await run_in_threadpool(in_turn, clip))
+
+    @routes.post("/predict")
+    async def predict(request: Request) -> Any:
+        return await answered(request, lambda clip: model().predict(clip).as_json())
+
+    @routes.post("/answer")
+    async def answer(request: Request) -> Any:
+        def shown(clip: bytes) -> dict[str, str]:
+            return {
+                "html": answer_html(explain(model(), clip), load_audio(clip), model().threshold)
+            }
+
+        return await answered(request, shown)
+
+    @routes.websocket("/listen")
+    async def listen(page: WebSocket, rate: int) -> None:
+        await page.accept()
+        listening.add(page)
+        try:
+            with suppress(WebSocketDisconnect):
+                try:
+                    if len(listening) > _MOST_LISTENERS:
+                        raise PhonesluError(f"{_MOST_LISTENERS} pages are listening already")
+                    await _listen(page, model, Resampler(rate))
+                except PhonesluError as error:
+                    await page.send_json({"error": str(error)})
+        finally:
+            listening.discard(page)
+
+    return routes
 
 
-async def _sweep(folder: Path) -> None:
-    """An answered upload goes at once. This removes those whose page was closed before that."""
-    while True:
-        await asyncio.sleep(_STALE_SECONDS / 2)
-        for path in sorted(folder.rglob("*"), reverse=True):
-            with suppress(OSError):
-                if time.time() - path.stat().st_mtime > _STALE_SECONDS / 2:
-                    path.rmdir() if path.is_dir() else path.unlink()
+async def _listen(page: WebSocket, model: Callable[[], IntentModel], resampler: Resampler) -> None:
+    listener = Listener(heard_by := model())
+    async for chunk in page.iter_bytes():
+        if heard_by is not model():  # it has been trained anew
+            listener = Listener(heard_by := model())
+        for command in await run_in_threadpool(listener.push, resampler.push(chunk)):
+            await page.send_json(asdict(command))
+
+
+def _teaching(teacher: Teacher, uploads: Uploads) -> APIRouter:
+    routes, takes = APIRouter(prefix="/teach"), teacher.takes
+    routes.post("/label")(takes.add_label)
+    routes.delete("/label")(takes.remove_label)
+    routes.post("/move")(takes.move)
+    routes.post("/train")(teacher.train)
+
+    @routes.get("/state")
+    def state() -> dict[str, Any]:
+        return {"commands": takes.listing(), "training": asdict(teacher.progress)}
+
+    @routes.get("/take")
+    def play(label: str, name: str) -> FileResponse:
+        # Never as a page, whatever the file holds.
+        return FileResponse(takes.path(label, name), media_type="application/octet-stream")
+
+    @routes.post("/take")
+    async def add(request: Request, label: str, name: str) -> None:
+        async with uploads.body(request) as clip:
+            await run_in_threadpool(takes.add, label, clip, name)
+
+    return routes

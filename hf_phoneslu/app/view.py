@@ -8,7 +8,6 @@ from ..inference.explaining import Explanation
 
 _SHOWN_SCORES = 5
 _WIDTH = 760
-_PHONE_WIDTH = 26  # at least, on average; a longer clip scrolls
 _MARGIN_SECONDS = 0.25
 
 
@@ -16,8 +15,7 @@ def answer_html(explained: Explanation, samples: Samples, threshold: float) -> s
     segments, seconds = explained.segments, len(samples) / SAMPLE_RATE
     start = max(segments[0].start - _MARGIN_SECONDS, 0) if segments else 0
     end = min(segments[-1].end + _MARGIN_SECONDS, seconds) if segments else seconds
-    width = max(_WIDTH, _PHONE_WIDTH * len(segments))
-    zoom, strongest = width / (end - start), max([1e-3, *map(abs, explained.influence)])
+    zoom, strongest = _WIDTH / (end - start), max([1e-3, *map(abs, explained.influence)])
     phones = [
         {
             "phone": segment.phone,
@@ -35,14 +33,10 @@ def answer_html(explained: Explanation, samples: Samples, threshold: float) -> s
         scores=list(explained.prediction.scores.items())[:_SHOWN_SCORES],
         threshold=threshold,
         phones=phones,
-        width=width,
-        peaks=_peaks(shown, width // 2),
+        width=_WIDTH,
+        peaks=_peaks(shown, _WIDTH // 2),
         span=(start, end),
     )
-
-
-def error_html(cause: str) -> str:
-    return render("app/answer.html", error=cause)
 
 
 def _peaks(samples: Samples, count: int) -> list[float]:

@@ -27,7 +27,7 @@ from .folders import CARD
 PLACE = "path/to/this/folder"  # in usage snippets, until a push puts the repo's id there
 
 _TAGS = ["phoneslu", "spoken-language-understanding", "ipa"]
-# The versions that the page is tested with.
+# The page is not made with Gradio, but a Space of this kind runs any `app.py`.
 _SPACE: dict[str, Any] = {"sdk": "gradio", "sdk_version": "6.34.0", "python_version": "3.11"}
 _METRICS = {
     "accuracy": ("accuracy", "Accuracy"),
@@ -57,14 +57,28 @@ def model_card(
     labels: Sequence[str],
     origin: Origin,
     scores: Mapping[str, Mapping[str, Any] | None],
-    *,
     text_assisted: bool = False,
+    slots: Mapping[str, Sequence[str]] | None = None,
 ) -> bytes:
     """`labels` has each training row's, and `scores` each measured split's."""
     measured = {split: values for split, values in scores.items() if values}
     data = _model_data("Spoken-command model", "text-classification", origin, measured)
     details = {"arch": arch, "scores": measured, "text_assisted": text_assisted}
-    return _filled(ModelCard, data, "model.md", origin, labels, **details)
+    return _filled(ModelCard, data, "model.md", origin, labels, slots=slots, **details)
+
+
+def search_card(
+    labels: Sequence[str],
+    rows: Sequence[str],
+    origin: Origin,
+    examples: Mapping[str, Sequence[str]],
+    slots: Mapping[str, Sequence[str]],
+) -> bytes:
+    """For a model with no network. `rows` has each recording's label."""
+    data = _model_data("Spoken-command model", "audio-classification", origin, {})
+    data.library_name = "phoneslu"
+    details = {"recordings": Counter(rows), "examples": examples, "slots": slots}
+    return _filled(ModelCard, data, "search_model.md", origin, labels, **details)
 
 
 def exported_card(labels: Sequence[str], settings: Mapping[str, Any]) -> bytes:

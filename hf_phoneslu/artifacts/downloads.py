@@ -4,7 +4,7 @@ import logging
 import os
 from pathlib import Path
 
-from ..errors import PhonesluError, missing_extra
+from ..errors import MissingExtra, PhonesluError
 
 TIMEOUT_SECONDS = 30
 
@@ -20,7 +20,7 @@ def download(url: str, checksum: str, target: Path, advice: str) -> None:
     try:
         import pooch
     except ImportError as error:
-        raise missing_extra(f"downloading {url}", "paper", error) from error
+        raise MissingExtra(f"downloading {url}", "paper", error) from error
 
     pooch.get_logger().setLevel(logging.WARNING)
     try:

@@ -27,7 +27,8 @@ class _Unnamed:
             self._head, self.seek, self.tell = io.BytesIO(), stream.seek, stream.tell
 
     def read(self, size: int) -> bytes:
-        return self._head.read(size) or self._stream.read(size)
+        # What a pipe has now, without waiting for a whole buffer.
+        return self._head.read(size) or getattr(self._stream, "read1", self._stream.read)(size)
 
 
 def file_frames(stream: BinaryIO, name: str) -> Generator[av.AudioFrame, None, None]:
@@ -45,6 +46,7 @@ def file_frames(stream: BinaryIO, name: str) -> Generator[av.AudioFrame, None, N
     if head.endswith(b"WAVE"):
         # Searching plain samples for a hidden codec takes ten times as long as decoding them.
         options["max_probe_packets"] = "1"
+        options["max_size"] = "4096"  # bytes in a packet, of which the first is still searched
         if not stream.seekable() or _has_stale_length(stream):
             options["ignore_length"] = "1"
     with av.open(_Unnamed(stream, head), "r", options=options) as container:

@@ -48,17 +48,17 @@ def snapshot(audio: Audio) -> Audio:
     """The clip as it is now: a microphone's loop may fill the same array again."""
     if isinstance(audio, Mapping):
         return {key: snapshot(value) for key, value in audio.items()}
-    return _as_array(audio).copy() if hasattr(audio, "__dlpack__") else audio
+    return as_array(audio).copy() if hasattr(audio, "__dlpack__") else audio
 
 
-def _as_array(samples: Any) -> np.ndarray:
+def as_array(samples: Any) -> np.ndarray:
     if hasattr(samples, "detach"):  # torch's, perhaps on a GPU or in bfloat16
         samples = samples.detach().cpu()
         samples = samples.float() if samples.is_floating_point() else samples
     return np.asarray(samples)
 
 
-def _opened(audio: Any) -> AbstractContextManager[BinaryIO]:
+def opened(audio: Any) -> AbstractContextManager[BinaryIO]:
     if isinstance(audio, io.TextIOBase):
         raise ValueError('it is open as text; open it with "rb"')
     if hasattr(audio, "read"):
@@ -81,6 +81,7 @@ def stream_audio(
     max_seconds: float,
     advice: str = "split it",
     rate: int | None = SAMPLE_RATE,
+    piece_seconds: float = 1,
 ) -> Generator[tuple[Samples, int], None, None]:
     """A clip in pieces, each with its rate: `rate`, or with None the clip's own.
 
@@ -93,11 +94,11 @@ def stream_audio(
         raise TypeError(f"a clip is a path, a file, bytes or an array, not {type(audio).__name__}")
     try:
         if hasattr(audio, "__dlpack__"):
-            frames = _array_frames(_as_array(audio), sampling_rate)
-            yield from _pieces(frames, rate, max_seconds, advice)
+            frames = array_frames(as_array(audio), sampling_rate)
+            yield from _pieces(frames, rate, max_seconds, advice, piece_seconds)
             return
-        with _opened(audio) as stream, closing(file_frames(stream, name_of(audio))) as decoded:
-            yield from _pieces(decoded, rate, max_seconds, advice)
+        with opened(audio) as stream, closing(file_frames(stream, name_of(audio))) as decoded:
+            yield from _pieces(decoded, rate, max_seconds, advice, piece_seconds)
     except av.FFmpegError as error:
         raise ClipError(name_of(audio), f"not audio, or damaged ({error.strerror})") from error
     except OSError as error:
@@ -108,13 +109,13 @@ def stream_audio(
 
 def _unwrapped(cell: Mapping[str, Any]) -> Audio:
     if (samples := cell.get("array", cell.get("raw"))) is not None:
-        return _as_array(samples)
+        return as_array(samples)
     if "bytes" not in cell and "path" not in cell:
         raise TypeError(f'a clip as a dict needs "array", "bytes" or "path", not {list(cell)}')
     return cell.get("bytes") or cell.get("path") or b""
 
 
-def _array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.AudioFrame]:
+def array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.AudioFrame]:
     if not sampling_rate:
         raise ValueError("an array needs its sampling_rate, in hertz")
     _check_rate(sampling_rate)
@@ -159,7 +160,11 @@ def _mono_frame(samples: Samples, rate: int) -> av.AudioFrame:
 
 
 def _pieces(
-    frames: Iterable[av.AudioFrame], rate: int | None, max_seconds: float, advice: str
+    frames: Iterable[av.AudioFrame],
+    rate: int | None,
+    max_seconds: float,
+    advice: str,
+    piece_seconds: float,
 ) -> Iterator[tuple[Samples, int]]:
     length = 0
     # A stream may change its rate or channels midway, and a resampler may not.
@@ -167,7 +172,7 @@ def _pieces(
     for (own_rate, *_), run in runs:
         _check_rate(own_rate)
         rate = rate or own_rate
-        resampler = av.AudioResampler("flt", rate=rate, frame_size=rate)
+        resampler = av.AudioResampler("flt", rate=rate, frame_size=int(rate * piece_seconds))
         for piece in chain.from_iterable(map(resampler.resample, chain(run, [None]))):
             length += piece.samples
             if length > (max_seconds + _CODEC_PADDING_SECONDS) * rate:

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 _CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r"}
 # A file of one of these types is a clip, and is reported if it cannot be decoded.
-_SOUNDS = {
+SOUND_SUFFIXES = {
     ".wav", ".wave", ".mp3", ".m4a", ".aac", ".flac", ".ogg", ".oga", ".opus", ".webm", ".weba",
     ".wma", ".aif", ".aiff", ".aifc", ".caf", ".amr", ".3gp", ".3gpp", ".au", ".sph", ".mp4",
     ".mov", ".mkv", ".mka", ".avi", ".pcm", ".raw",
@@ -52,7 +52,7 @@ def files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[
 def is_clip(path: Path) -> bool:
     """A file of an unknown type is one if it has sound in it."""
     suffix = path.suffix.lower()
-    if suffix in _SOUNDS:
+    if suffix in SOUND_SUFFIXES:
         return True
     if suffix in _COMPANIONS or path.name.endswith("~") or not path.is_file():
         return False

@@ -113,6 +113,22 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--with-audio": {"action": "store_true", "help": "put the worst clips' audio in the report"},
     "--port": {"type": _whole_number(0, 65535), "default": 7860, "help": "default: 7860"},
     "--space": {"action": "store_true", "help": "push a model with its page, as a Space"},
+    "--sentences": {"metavar": "FILE.yaml", "help": "typed sentences, which the recordings adapt"},
+    "--raw-rate": {
+        "type": _whole_number(1000, 768_000),
+        "metavar": "HZ",
+        "help": "the source is 16-bit mono with no header, at this rate",
+    },
+    "--wake": {"metavar": "LABEL", "help": "other commands count only just after this one"},
+    "--uri": {
+        "default": "tcp://127.0.0.1:10300",
+        "help": "where to listen (default: %(default)s); the protocol has no authentication",
+    },
+    "--language": {
+        "metavar": "CODE",
+        "help": "the one language to offer Home Assistant (default: all that it knows)",
+    },
+    "--recordings": {"metavar": "DIR", "help": "teach on the page, and keep the takes here"},
     "--json": {"action": "store_true", "help": "print one JSON object per line"},
 }
 
@@ -125,6 +141,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     args, rest = parser.parse_known_args(argv)
     if rest and args.command in _TRAINING:
         return _with_training_arguments(argv)
+    if args.command == "listen":
+        if len(rest) == 1 and args.source is None and not re.match("-.", rest[0]):
+            args.source = rest.pop()
+        if args.raw_rate and args.source is None:
+            parser.error("--raw-rate needs a SOURCE: a file, or - for a pipe")
     # argparse ends a list of files at the first flag, and users write flags anywhere.
     if rest and ("audio" not in args or any(re.match("-.", word) for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
@@ -200,12 +221,12 @@ def _parser(
     )
     command(
         "train",
-        "train a model on labelled recordings or phones",
-        f"{reading} {patterns} --arch --preset --from --text-column --seed --steps",
+        "train a model on labelled recordings or phones, or on a .yaml file of sentences",
+        f"{reading} {patterns} --sentences --arch --preset --from --text-column --seed --steps",
     )
     command(
         "evaluate",
-        "score a model on labelled data",
+        "score a model on labelled data, or on one long recording",
         f"model data --split --threshold {patterns} --json --report --with-audio",
     )
     command(
@@ -222,7 +243,23 @@ def _parser(
     command(
         "app",
         "serve a microphone page and an HTTP API, on this machine only",
-        "model --port --threshold",
+        "model --recordings --port --threshold",
+    )
+    command(
+        "serve",
+        "serve Home Assistant over Wyoming: speech to text, and wake words",
+        "model --uri --language --wake --threshold",
+    )
+    listen = command(
+        "listen",
+        "print each command that is said, as soon as it has ended",
+        "model --raw-rate --wake --threshold --json",
+    )
+    listen.add_argument(
+        "source",
+        metavar="SOURCE",
+        nargs="?",
+        help="a file, or - for a pipe (default: the microphone)",
     )
     predict = command("predict", "print the intent of each recording", "model --threshold --json")
     predict.add_argument("audio", metavar="AUDIO", nargs="*", help=_ARGUMENTS["audio"]["help"])

@@ -10,7 +10,7 @@ from typing import Any
 import hf_phoneslu
 
 from ..audio.files import clips_under
-from ..errors import ClipError
+from ..errors import ClipError, MissingExtra
 from ..recognizers.base import MAX_RECORDING_SECONDS
 from . import output
 
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def demo(args: Namespace) -> None:
-    from ..demo import CLIPS, examples
+    from ..demo import CLIPS, SENTENCES, TYPED_EXAMPLES, examples
 
     with tempfile.TemporaryDirectory() as scratch:
         model = hf_phoneslu.train(CLIPS, args.output or Path(scratch, "model"))
@@ -26,6 +26,14 @@ def demo(args: Namespace) -> None:
         output.scores(hf_phoneslu.evaluate(model, CLIPS))
         for clip, text in examples():
             print(f"\n{text}\n  {output.answer(model.predict(clip), separator='  ')}")
+        try:
+            typed = hf_phoneslu.train(SENTENCES, Path(scratch, "typed"))
+        except MissingExtra as error:
+            logger.info("\nThe typed example is left out: %s", error)
+            return
+        print(f"\nFrom the typed sentences of {SENTENCES.name}, with no recording:\n")
+        for answer in typed.predict(TYPED_EXAMPLES):
+            print(f"{answer.text}\n  {output.answer(answer, separator='  ')}")
 
 
 def transcribe(args: Namespace) -> None:
@@ -65,7 +73,7 @@ def pretrain(args: Namespace) -> None:
 
 def train(args: Namespace) -> None:
     model = hf_phoneslu.train(**_options(args))
-    print(f"Saved {args.output}: {len(model.intents)} intents")
+    print(f"Saved {args.output}: {len(model.intents)} intent" + "s" * (len(model.intents) > 1))
     if scores := model.validation:
         measured = "{accuracy:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
         print("Validation accuracy:", measured.format(**scores), "on", scores["n"], scores["rows"])
@@ -105,10 +113,32 @@ def predict(args: Namespace) -> None:
         output.prediction(file, prediction, args.json)
 
 
+def listen(args: Namespace) -> None:
+    from ..audio.streams import raw_chunks
+
+    model = hf_phoneslu.IntentModel.from_pretrained(args.model, threshold=args.threshold)
+    source = raw_chunks(args.source) if args.raw_rate else args.source
+    for command in model.listen(source, args.raw_rate, wake=args.wake):
+        output.command(command, args.json)
+
+
 def app(args: Namespace) -> None:
     from ..app.server import serve
 
-    serve(hf_phoneslu.IntentModel.from_pretrained(args.model, threshold=args.threshold), args.port)
+    if args.recordings:
+        from ..app.teaching import Teacher
+
+        serve(Teacher(Path(args.model), Path(args.recordings), args.threshold), args.port)
+    else:
+        model = hf_phoneslu.IntentModel.from_pretrained(args.model, threshold=args.threshold)
+        serve(model, args.port)
+
+
+def serve(args: Namespace) -> None:
+    from ..serving.server import serve
+
+    model = hf_phoneslu.IntentModel.from_pretrained(args.model, threshold=args.threshold)
+    serve(model, Path(args.model).resolve().name, args.uri, args.language, args.wake)
 
 
 def _options(args: Namespace) -> dict[str, Any]:

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetInfo, Features
 
-from ..transcript import Transcript
+from ..labels import SLOT_PREFIX, Slots
+from ..transcript import FRAME_FIELDS, Transcript
 
-_MATRICES = ("candidates", "probabilities", "times", "evidence")
+VOICE_COLUMNS = "evidence", *FRAME_FIELDS  # they can reveal a voice
+_MATRICES = ("candidates", "probabilities", "times", *VOICE_COLUMNS)
 TRANSCRIPT_COLUMNS = ("phones", *_MATRICES, "recognizer", "audio_sha256")
 
 
@@ -45,16 +47,27 @@ def row_labels(dataset: Dataset) -> list[str]:
     return [names[index] for index in column(dataset, "label")]
 
 
+def slot_columns(names: Sequence[str]) -> list[str]:
+    return [name for name in names if name.startswith(SLOT_PREFIX)]
+
+
+def row_slots(dataset: Dataset) -> list[Slots]:
+    cells = {
+        x.removeprefix(SLOT_PREFIX): column(dataset, x) for x in slot_columns(dataset.column_names)
+    }
+    return [{name: x[row] for name, x in cells.items() if x[row]} for row in range(len(dataset))]
+
+
 def transcript_table(transcripts: Sequence[Transcript]) -> pa.Table:
     """Transcripts of one recogniser, a row each."""
-    offsets = pa.array(np.cumsum([0, *map(len, transcripts)]), pa.int32())
     columns = {"phones": pa.array([t.phones for t in transcripts], pa.string())}
     joined = Transcript.join(transcripts)
     for name in _MATRICES:
         if (matrix := getattr(joined, name)) is not None:
             values = pa.array(matrix.ravel(), pa.string() if name == "candidates" else None)
             tokens = pa.FixedSizeListArray.from_arrays(values, matrix.shape[1])
-            columns[name] = pa.ListArray.from_arrays(offsets, tokens)
+            offsets = np.cumsum([0, *(len(getattr(x, name)) for x in transcripts)])
+            columns[name] = pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), tokens)
     return pa.table(columns)
 
 

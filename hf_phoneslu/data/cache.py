@@ -17,7 +17,7 @@ from ..transcript import Transcript
 from .arrow import transcript_table
 
 # Raise this when the same recogniser would give another transcript for the same file.
-_VERSION = 3
+_VERSION = 4
 
 
 class TranscriptCache:

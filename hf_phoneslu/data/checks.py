@@ -50,16 +50,15 @@ def require_train(name: str, splits: DatasetDict) -> None:
         raise PhonesluError(f"{name}: has no train split, only {few(splits)}")
 
 
-def check_intents(name: str, splits: DatasetDict) -> list[str]:
-    """The intents to learn."""
+def check_intents(name: str, splits: DatasetDict, typed: Collection[str] = ()) -> list[str]:
+    """The intents to learn from rows."""
     require_train(name, splits)
     intents = sorted(set(require_labels(name, splits["train"])) - {NONE_LABEL})
-    if len(intents) < 2:
-        found = f"only {intents[0]!r}" if intents else "none"
-        raise PhonesluError(f"{name}: training needs at least two labels, and has {found}")
+    if not intents and not typed:
+        raise PhonesluError(f"{name}: training needs a label other than {NONE_LABEL}")
     for split, dataset in splits.items():
         if "label" in dataset.column_names:
-            report_unknown(f"{name} ({split})", row_labels(dataset), intents)
+            report_unknown(f"{name} ({split})", row_labels(dataset), [*intents, *typed])
     return intents
 
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from ..transcript import Transcript
 
-# The cosine of two clips' evidence. Chosen on the benchmarks' train splits, where re-encoded clips
-# lie above it, and one speaker's takes of one word below.
-_SAME = 0.96
+# Chosen on the benchmarks' train splits, where re-encoded clips lie above these cosines, and one
+# speaker's takes of one word below: of two clips' outlines, and of their frames one by one.
+_SAME_OUTLINE, _SAME_FRAMES = 0.985, 0.955
+_WORTH_COMPARING, _MOST_COMPARED = 0.8, 3  # outlines, where there are frames to settle it
+_SHIFTS = 8  # frames, either way
 _PARTS = 3
 _BLOCK = 1024
 
@@ -30,12 +32,35 @@ def originals(transcripts: Sequence[Transcript], digests: Sequence[str | None]) 
         vectors -= np.tile(centre, _PARTS)
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     for start in range(0, len(rows), _BLOCK):
-        same = np.tril(
-            vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T > _SAME, start - 1
-        )
-        for index in np.flatnonzero(same.any(axis=1)):
-            first[rows[start + index]] = first[rows[same[index].argmax()]]
+        alike = np.tril(vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T, start - 1)
+        for row, cosines in zip(rows[start:], alike, strict=False):
+            near = np.flatnonzero(cosines > _WORTH_COMPARING)
+            for index in near[np.argsort(-cosines[near])[:_MOST_COMPARED]]:
+                if _same(transcripts[row], transcripts[rows[index]], cosines[index]):
+                    first[row] = first[rows[index]]
+                    break
     return [first[row] for row in first]
+
+
+def _same(one: Transcript, other: Transcript, outlines: float) -> bool:
+    if one.frames is None or other.frames is None:
+        return outlines > _SAME_OUTLINE
+    return frame_cosine(one.frames, other.frames) > _SAME_FRAMES
+
+
+def frame_cosine(one: np.ndarray, other: np.ndarray) -> float:
+    """At the best shift, to half a frame. Two takes never keep exactly the same time."""
+    if abs(len(one) - len(other)) > 2 * _SHIFTS or min(len(one), len(other)) < 2:
+        return 0
+    one, other = one.astype(np.float32), other.astype(np.float32)
+    smooth = other[:-2] + 2 * other[1:-1] + other[2:], other[1:] + other[:-1]
+    own = one[:-2] + 2 * one[1:-1] + one[2:]
+    return max(
+        float(np.trace(products, shift) / max(np.linalg.norm(own) * np.linalg.norm(theirs), 1e-9))
+        for theirs in smooth
+        for products in [own @ theirs.T]
+        for shift in range(-_SHIFTS, _SHIFTS + 1)
+    )
 
 
 def _outline(transcript: Transcript) -> tuple[np.ndarray, np.ndarray, float] | None:

@@ -1,7 +1,8 @@
 """Every form of DATA becomes a `DatasetDict` with the same columns.
 
 They are `id`, either `audio` or `phones` (perhaps with the rest of a transcript), and where known
-`label` (a `ClassLabel`), `speaker` and `text`. Rows of audio may have `start`, `end` and `takes`.
+`label` (a `ClassLabel`), `speaker`, `text` and `slots.NAME`. Rows of audio may have `start`, `end`
+and `takes`.
 """
 
 import os
@@ -21,7 +22,7 @@ from ..artifacts.folders import MANIFEST, read_manifest
 from ..artifacts.locating import local_or_hub
 from ..audio.decoding import Audio
 from ..errors import MALFORMED, PhonesluError, explained
-from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table
+from .arrow import TRANSCRIPT_COLUMNS, as_dataset, as_table, slot_columns
 from .layouts import Row, read_layout
 from .naming import find_in, one_spelling
 from .parquet import parquet_files, read_parquet
@@ -165,6 +166,9 @@ def _standard_columns(
     files = [path and PurePath(path).name for path in paths]
     ids = [i or file or f"row {n}" for n, (i, file) in enumerate(zip(given, files, strict=True))]
     details = {c: _texts(table[c]) for c in ("speaker", "text") if c in table.column_names}
+    for slot in slot_columns(table.column_names):
+        values = _class_names(dataset, table, slot)
+        details[slot] = [x and unicodedata.normalize("NFC", " ".join(x.split())) for x in values]
     if speaker_pattern:
         names = (file or PurePath(i).name for file, i in zip(files, ids, strict=True))
         details["speaker"] = [find_in(file, speaker_pattern, "speaker") for file in names]

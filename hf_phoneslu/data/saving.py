@@ -19,7 +19,7 @@ from ..artifacts.folders import (
     writing,
 )
 from ..recognizers.base import Recognizer
-from .arrow import as_dataset, as_table, label_names, row_labels
+from .arrow import VOICE_COLUMNS, as_dataset, as_table, label_names, row_labels
 from .loading import Corpus
 from .splits import SPLITS
 from .transcription import transcribe_splits
@@ -60,7 +60,8 @@ def without_evidence(source: Path, target: Path) -> Path:
         for path in sorted(tables, key=lambda path: SPLITS.index(path.name.partition("-")[0])):
             with pq.ParquetFile(path) as table:
                 features = Features.from_arrow_schema(table.schema_arrow)
-                features.pop("evidence", None)
+                for name in VOICE_COLUMNS:
+                    features.pop(name, None)
                 groups = (
                     table.read_row_group(i, list(features)) for i in range(table.num_row_groups)
                 )

@@ -4,11 +4,13 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from ..errors import MALFORMED, PhonesluError, explained, few
+from ..labels import SLOT_PREFIX
 
 SUFFIXES = ".csv", ".tsv", ".jsonl"
 WORKBOOKS = ".xlsx", ".xls", ".ods"
@@ -44,6 +46,8 @@ def read_table(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def column_name(cell: str) -> str:
+    if cell.strip().lower().startswith(SLOT_PREFIX):  # a slot's name stays as it was typed
+        return SLOT_PREFIX + unicodedata.normalize("NFC", cell.strip()[len(SLOT_PREFIX) :].strip())
     return re.sub(r"[\s_-]+", "_", cell.strip().lower())
 
 
@@ -68,7 +72,11 @@ def our_names(table: object, cells: Iterable[str]) -> list[str]:
 
 
 def _row(cells: Iterable[tuple[str, str]]) -> dict[str, str]:
-    return {OTHER * (name not in COLUMNS) + name: cell.strip() for name, cell in cells if name}
+    return {OTHER * (not _is_ours(name)) + name: cell.strip() for name, cell in cells if name}
+
+
+def _is_ours(name: str) -> bool:
+    return name in COLUMNS or name.startswith(SLOT_PREFIX)
 
 
 def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -77,6 +85,8 @@ def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             continue
         with explained(f"{path}, line {number}: not a JSON object", *MALFORMED):
             fields = json.loads(line, parse_int=str, parse_float=str)
+            if isinstance(fields.get("slots"), dict):
+                fields |= {SLOT_PREFIX + name: x for name, x in fields.pop("slots").items()}
             row = _row(zip(our_names(path, fields), map(_json_text, fields.values()), strict=True))
         if "file_name" not in row and "phones" not in row:
             raise PhonesluError(f'{path}, line {number}: has neither "file_name" nor "phones"')
@@ -136,7 +146,7 @@ def _rows(
     """The first line is the header."""
     written = list(map(column_name, next(lines)[1]))
     header = our_names(path, written)
-    for name in COLUMNS:
+    for name in filter(_is_ours, header):
         if header.count(name) > 1:
             raise PhonesluError(f'{path}: has more than one "{name}" column')
     width = max(index for index, name in enumerate(header, 1) if name)

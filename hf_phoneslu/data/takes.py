@@ -3,7 +3,6 @@
 What tells them apart is that takes sound like one another.
 """
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..transcript import Transcript
 _SHORT_PAUSE, _LONG_PAUSE = 0.2, 0.7
 _MOST_TRIALS = 12
 # Chosen on the benchmarks' train splits: joined takes against sentences with pauses put in.
-_ALIKE, _NEARLY_AS_ALIKE = 0.4, 0.05
+_ALIKE, _NEARLY_AS_ALIKE = 0.45, 0.05
 _BAND = 0.34  # how far apart, as a share of their takes, two sounds may lie and still match
 _SENTENCE_PHONES = 8
 _MARGIN_SECONDS = 0.1
@@ -29,7 +28,8 @@ def find_takes(transcript: Transcript, centre: np.ndarray) -> list[Span]:
     times = transcript.times[transcript.clear].astype(float)
     gaps = times[1:, 0] - times[:-1, 1]
     pauses = np.unique(gaps[gaps >= _SHORT_PAUSE])
-    sounds = evidence - centre
+    # The shipped recogniser's evidence is centred already, on more speech than one user has.
+    sounds = evidence - (centre if transcript.frames is None else 0)
     sounds /= np.maximum(np.linalg.norm(sounds, axis=1, keepdims=True), 1e-9)
 
     def pieces(pause: float) -> list[slice]:
@@ -68,7 +68,4 @@ def _similarity(first: np.ndarray, second: np.ndarray) -> float:
 
 def take_of(transcript: Transcript, span: Span) -> Transcript:
     """As if the span had been a clip of its own."""
-    assert transcript.times is not None
-    middles = transcript.times.mean(axis=1)
-    inside = np.flatnonzero((middles >= span.start) & (middles < span.end))
-    return replace(transcript.select(inside), times=(transcript.times[inside] - span.start).clip(0))
+    return transcript.during(*span).shifted(-span.start)

@@ -5,6 +5,8 @@ from pathlib import Path
 from ..data.tables import read_table
 
 CLIPS = Path(__file__).with_name("clips")
+SENTENCES = CLIPS.with_name("sentences.yaml")
+TYPED_EXAMPLES = [CLIPS / "navigation-03.ogg", CLIPS / "weather-01.ogg"]
 
 
 def examples() -> list[tuple[Path, str]]:

@@ -18,8 +18,9 @@ from ..transcript import Transcript
 from .suspects import find_suspects
 
 _WIDTH = 128
-_FLAT = 0.97  # of the peak; resampling and codecs ripple a clipped wave's top
-_CLIPPED_SHARE = 0.03  # of the loud samples
+# How near the peak, and what share of the loud samples: for a flat top, and for one that a codec
+# has rippled. Chosen on the benchmarks' train splits, as they are and clipped.
+_TOPS = (0.97, 0.03), (0.7, 0.27)
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def is_clipped(samples: Samples) -> bool:
     sizes = np.abs(samples)
     if not (loud := sizes[sizes > sizes.max() / 4]).size:
         return False
-    return bool((loud > _FLAT * np.quantile(loud, 0.995)).mean() > _CLIPPED_SHARE)
+    peak = np.quantile(loud, 0.995)
+    return any((loud > near * peak).mean() > share for near, share in _TOPS)
 
 
 def _clipped_rows(dataset: Dataset) -> list[bool]:

@@ -1,11 +1,13 @@
 """What a model's answers on labelled clips show, beyond its scores."""
 
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from ..labels import NONE_LABEL
+from ..labels import NONE_LABEL, Slots
 from ..scoring.decision import Prediction
 from .measures import wilson
 
@@ -21,6 +23,18 @@ class Case:
     label: str
     speaker: str | None
     answer: Prediction
+    slots: Slots | None = None  # the right ones, where the data says
+
+    @property
+    def wrong_slots(self) -> list[str]:
+        if self.slots is None:
+            return []
+        names = sorted({*self.slots, *self.answer.slots})
+        return [x for x in names if _plain(self.slots.get(x)) != _plain(self.answer.slots.get(x))]
+
+    @property
+    def exact(self) -> bool:
+        return self.answer.intent == self.label and not self.wrong_slots
 
     @property
     def right(self) -> bool:
@@ -28,6 +42,21 @@ class Case:
 
     def understood(self, threshold: float) -> bool:
         return self.answer.eligible and self.answer.score >= threshold
+
+
+def _plain(value: object) -> object:
+    """Cells are text: a table's "50" is the number 50, and a spreadsheet's "TRUE" is true."""
+    text = None if value is None else unicodedata.normalize("NFC", str(value)).casefold()
+    return round(float(text), 6) if text and re.fullmatch(r"-?\d+(\.\d+)?", text) else text
+
+
+def per_slot(commands: Sequence[Case]) -> dict[str, dict[str, float]]:
+    """Of the rows that have each slot or were given it, the share where it is right."""
+    results = defaultdict(list)
+    for case in commands:
+        for name in () if case.slots is None else {*case.slots, *case.answer.slots}:
+            results[name].append(name not in case.wrong_slots)
+    return {name: {"n": len(x), "accuracy": fmean(x)} for name, x in sorted(results.items())}
 
 
 @dataclass(frozen=True)
@@ -66,7 +95,9 @@ def at_threshold(cases: Sequence[Case], threshold: float) -> dict[str, float | N
 
 def mistakes(cases: Iterable[Case]) -> list[Case]:
     """Wrong answers that were acted on, surest first; then the commands that got no answer."""
-    wrong = (c for c in cases if c.answer.intent != (None if c.label == NONE_LABEL else c.label))
+    wrong = (
+        c for c in cases if (c.answer.intent is not None if c.label == NONE_LABEL else not c.exact)
+    )
     return sorted(wrong, key=lambda c: (c.answer.intent is None, c.right, -c.answer.score))
 
 
@@ -76,7 +107,8 @@ def alike(commands: Iterable[Case]) -> list[tuple[str, str, int, int]]:
     nearly: Counter[frozenset[str]] = Counter()
     for case in commands:
         scores = case.answer.scores
-        rival = next(label for label in scores if label not in (case.label, NONE_LABEL))
+        if not (rival := next((x for x in scores if x not in (case.label, NONE_LABEL)), None)):
+            continue
         # Doubt that it is any command raises every score alike, which is no sign of likeness.
         lead = scores[rival] - min(scores.values()) * (len(scores) > 2)
         if case.answer.best and (not case.right or (case.answer.eligible and lead > _NEAR)):

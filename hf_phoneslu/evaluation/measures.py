@@ -12,7 +12,7 @@ def intent_scores(predictions: Sequence[str | None], references: Sequence[str]) 
     answers = [prediction or "" for prediction in predictions]
     labels = sorted({*references, *answers} - {""})
     precision, recall, f1, support = precision_recall_fscore_support(
-        references, answers, labels=labels, zero_division=0
+        references, answers, labels=labels, average=None, zero_division=0
     )
     rows = zip(labels, precision.tolist(), recall.tolist(), f1.tolist(), support, strict=True)
     return {

@@ -17,6 +17,7 @@ from .._support.pages import render
 from ..audio.decoding import SAMPLE_RATE, Samples
 from ..data.clips import row_samples
 from ..errors import PhonesluError, explained
+from ..inference.listening import Command
 from ..inference.model import IntentModel
 from ..labels import NONE_LABEL
 from . import findings
@@ -33,7 +34,7 @@ class Title(NamedTuple):
 
     model: str | None
     data: str
-    split: str
+    split: str | None
 
 
 def check_report(path: Path) -> None:
@@ -55,8 +56,12 @@ def write_report(
     cases: Sequence[Case],
     scores: Mapping[str, Any],
     audio: pa.Table | None,
+    false: Sequence[Command],
 ) -> None:
-    """`audio` has the rows of the cases, if the worst are to be playable."""
+    """`audio` has the rows of the cases, if the worst are to be playable.
+
+    `false` has the false commands of a long recording.
+    """
     commands = [case for case in cases if case.label != NONE_LABEL]
     intents, mistakes = findings.tallies(commands, lambda c: c.label), findings.mistakes(cases)
     worst = mistakes[:_MISTAKES]
@@ -69,6 +74,8 @@ def write_report(
         recognizer=model.settings.recognizer,
         silent=sum(not case.answer.heard for case in commands),
         scores=scores,
+        has_clips=bool(cases),
+        false=sorted(false, key=lambda command: -command.score)[:_MISTAKES],
         threshold=model.threshold,
         overall=findings.tally(commands) if commands else None,
         others=len(cases) - len(commands),

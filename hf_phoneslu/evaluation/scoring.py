@@ -9,18 +9,22 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..data.arrow import as_table, column, read_transcripts, row_labels
+from ..audio.files import is_clip
+from ..data.arrow import as_table, column, read_transcripts, row_labels, row_slots, slot_columns
 from ..data.checks import as_known, fingerprints, report_unknown, require_labels, require_short
 from ..data.loading import Corpus, Data, load_data
+from ..data.marks import read_marks
 from ..data.origin import recorded_recognizer
 from ..data.splits import split_named
 from ..data.transcription import transcribe_splits
 from ..errors import PhonesluError, few
+from ..inference.listening import Command, can_listen
 from ..inference.model import IntentModel
-from ..labels import NONE_LABEL
+from ..labels import NONE_LABEL, Slots
 from ..scoring.decision import Prediction
-from .findings import Case
+from .findings import Case, per_slot
 from .metrics import classification_scores
+from .recordings import hear_recording
 from .report import Title, check_report, write_report
 
 logger = logging.getLogger(__name__)
@@ -40,25 +44,35 @@ def evaluate(
     """Score `model` on one split: by default `test`, or the only one that `data` has.
 
     `report` names an HTML file to write. `with_audio`, its worst mistakes can be played.
+    `data` may be one long recording, which also gets `found` and `false_per_hour`.
     """
     page = None if report is None else Path(report).expanduser()
     if page:
         check_report(page)
     elif with_audio:
         raise PhonesluError("--with-audio needs --report")
-    corpus = load_data(
-        data,
-        speaker_pattern,
-        unsplit=split_named(split or "") or "test",
-        label_pattern=label_pattern,
-    )
-    split = _chosen_split(corpus, split)
-    dataset = corpus.splits[split]
-    labels = require_labels(corpus.name, dataset)
     model_name = None if isinstance(model, IntentModel) else Path(model).resolve().name
     if not isinstance(model, IntentModel):
         model = IntentModel.from_pretrained(model)
     model = model.with_threshold(threshold)
+    recording, stream, false = _recording(data), dict[str, Any](), list[Command]()
+    marked = bool(recording and read_marks(recording))
+    if recording and (can_listen(model) or not marked):
+        stream, false = hear_recording(model, recording)
+    if recording and not marked:
+        logger.info("%s: has no marks, so every command in it counts as false", recording)
+        scores = score([], [], None) | {"skipped": 0, "trained_on": None} | stream
+        if page:
+            write_report(
+                page, model, Title(model_name, recording.name, None), [], scores, None, false
+            )
+        return scores
+
+    unsplit = split_named(split or "") or "test"
+    corpus = load_data(data, speaker_pattern, unsplit, label_pattern=label_pattern)
+    split = _chosen_split(corpus, split)
+    dataset = corpus.splits[split]
+    labels = require_labels(corpus.name, dataset)
     report_unknown(corpus.name, labels, model.intents)
 
     ours = model.recognizer.id if model.recognizer else None
@@ -78,16 +92,24 @@ def evaluate(
     require_short(corpus.name, dataset)
     labels = as_known(row_labels(dataset), model.intents)
     answers = list(model.predict_transcripts(read_transcripts(dataset)))
-    scores = score(answers, labels) | {
-        "skipped": skipped,
-        "trained_on": _trained_on(model, dataset),
-    }
+    slots = row_slots(dataset) if slot_columns(dataset.column_names) else None
+    if slots is None and any(answer.slots for answer in answers):
+        logger.warning("%s: has no slots.NAME columns, so the slots are not scored", corpus.name)
+    scores = score(answers, labels, slots) | stream
+    scores |= {"skipped": skipped, "trained_on": _trained_on(model, dataset)}
     if page:
         ids, speakers = column(dataset, "id"), column(dataset, "speaker")
-        cases = list(map(Case, range(len(ids)), ids, labels, speakers, answers))
-        title = Title(model_name, Path(corpus.name).resolve().name, split)
-        write_report(page, model, title, cases, scores, as_table(dataset) if with_audio else None)
+        wanted: Sequence[Slots | None] = [None] * len(ids) if slots is None else slots
+        cases = list(map(Case, range(len(ids)), ids, labels, speakers, answers, wanted))
+        title = Title(model_name, Path(corpus.name).resolve().name, None if recording else split)
+        audio = as_table(dataset) if with_audio else None
+        write_report(page, model, title, cases, scores, audio, false)
     return scores
+
+
+def _recording(data: Data) -> Path | None:
+    path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
+    return path if path and path.is_file() and is_clip(path) else None
 
 
 def _trained_on(model: IntentModel, dataset: Dataset) -> int | None:
@@ -103,17 +125,22 @@ def _trained_on(model: IntentModel, dataset: Dataset) -> int | None:
     return count
 
 
-def score(predictions: Iterable[Prediction], labels: Sequence[str]) -> dict[str, Any]:
-    rows = [
-        (prediction.best or "", label, prediction.intent is not None)
-        for prediction, label in zip(predictions, labels, strict=True)
-    ]
-    commands = [row for row in rows if row[1] != NONE_LABEL]
-    others = [row for row in rows if row[1] == NONE_LABEL]
-    scores = classification_scores([row[0] for row in commands], [row[1] for row in commands])
-    for name, group in (("accepted", commands), ("false_accepted", others)):
-        scores[name] = fmean(understood for *_, understood in group) if group else None
-    return scores
+def score(
+    predictions: Iterable[Prediction], labels: Sequence[str], slots: Sequence[Slots] | None = None
+) -> dict[str, Any]:
+    rows = enumerate(zip(labels, predictions, strict=True))
+    cases = [Case(i, "", x, None, answer, slots[i] if slots else None) for i, (x, answer) in rows]
+    commands = [case for case in cases if case.label != NONE_LABEL]
+    scores = classification_scores(
+        [x.answer.best or "" for x in commands], [x.label for x in commands]
+    )
+    shares = {
+        "accepted": [case.answer.intent is not None for case in commands],
+        "false_accepted": [x.answer.intent is not None for x in cases if x.label == NONE_LABEL],
+        "exact": [case.exact for case in commands],
+    }
+    scores |= {name: fmean(group) if group else None for name, group in shares.items()}
+    return scores | {"per_slot": per_slot(commands)}
 
 
 def _chosen_split(corpus: Corpus, split: str | None) -> str:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
 
 from ..data.splits import folds
 from ..labels import NONE_LABEL
@@ -17,7 +19,8 @@ from ..transcript import Transcript
 _FOLDS = 5
 _FEWEST = 4  # clips of a label, for them to outvote one
 # Chosen on the benchmarks' train splits, with wrong labels and noises planted in them.
-_LOG_ODDS = 3.0  # of another label over the clip's own
+_LOG_ODDS = 2.3  # of another label over the clip's own
+_GRAM_PENALTY, _GRAM_GAIN = 0.3, 4.0
 _UNLIKE = 0.45  # its similarity to its label, as a share of the median
 
 
@@ -69,16 +72,26 @@ def _left_out(
     count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's logits and its similarity to each label, with no row that is `left` learnt."""
-    ridge, similarity = np.zeros((2, len(heard), count))
+    ridge, similarity, wording = np.zeros((3, len(heard), count))
+    grams = TfidfVectorizer(analyzer=_phone_grams, sublinear_tf=True).fit_transform(heard)
     for fold in folds(targets.tolist(), None, _FOLDS, seed=0):
         rest = np.flatnonzero(~np.isin(groups, groups[fold]) & ~left).tolist()
         if not rest:
             continue
         learnt = [heard[row] for row in rest], targets[rest].tolist(), count
         probe, templates = fit_ridge(*learnt), fit_states(*learnt)
+        fitted = Ridge(_GRAM_PENALTY).fit(grams[rest], np.eye(count)[targets[rest]])
+        wording[fold] = fitted.predict(grams[fold])
         for row in fold:
             scores, evidence = probe.score(heard[row]), heard[row].clear_evidence
             assert scores and evidence is not None
             ridge[row], similarity[row] = scores.logits, templates.similarity(in_context(evidence))
     gain = best_scale(similarity[~left], targets[~left], GAINS) if not left.all() else 0
-    return PRIOR_WEIGHTS[RIDGE] * ridge + PRIOR_WEIGHTS[TEMPLATES] * gain * similarity, similarity
+    sound = PRIOR_WEIGHTS[RIDGE] * ridge + PRIOR_WEIGHTS[TEMPLATES] * gain * similarity
+    return sound + _GRAM_GAIN * wording, similarity
+
+
+def _phone_grams(transcript: Transcript) -> list[str]:
+    """They find the word that decides a long sentence, which averages of its sound drown."""
+    phones = transcript.phones.split()
+    return [" ".join(phones[i : i + size]) for size in (1, 2, 3, 4) for i in range(len(phones))]

@@ -74,6 +74,8 @@ def artifact(folder: Path, repo_id: str, tokenizer: bool = False, space: bool = 
         return Artifact(repo_id, "space", folder, manifest)
     if tokenizer:
         manifest = read_manifest(folder, "model", "language model")
+        if not (folder / _TOKENIZER_FILES[0]).exists():
+            raise PhonesluError(f"{folder}: has no network, and so no tokenizer")
         return Artifact(repo_id, "tokenizer", folder, manifest)
     manifest = read_manifest(folder, *FORMAT_VERSIONS)
     return Artifact(repo_id, manifest["kind"], folder, manifest)

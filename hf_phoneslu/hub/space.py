@@ -19,12 +19,15 @@ serve(IntentModel.from_pretrained("model"), space=True)
 
 def write_space(folder: Path, model: Path, manifest: dict[str, Any]) -> None:
     """The package goes with the model, so the Space runs the code that it was tried with."""
-    code = (path for pattern in ("*.py", "*.html") for path in _PACKAGE.rglob(pattern))
+    code = (
+        path for pattern in ("*.py", "*.html", "*.js", "*.css") for path in _PACKAGE.rglob(pattern)
+    )
     files = {f"hf_phoneslu/{path.relative_to(_PACKAGE).as_posix()}": path for path in code}
     for name, path in (files | {f"model/{n}": p for n, p in own_files(model).items()}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)
-    needs = [line for line in metadata.requires("hf-phoneslu") or () if "extra ==" not in line]
+    lines = (line.partition(";") for line in metadata.requires("hf-phoneslu") or ())
+    needs = [package for package, _, extra in lines if not extra or '"app"' in extra]
     (folder / "requirements.txt").write_text("\n".join(needs) + "\n")
     (folder / "app.py").write_text(_SCRIPT)
     (folder / CARD).write_bytes(space_card(manifest["labels"]))

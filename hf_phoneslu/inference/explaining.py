@@ -11,7 +11,7 @@ from ..scoring.decision import Prediction
 from ..transcript import Segment
 from .model import IntentModel
 
-_MOST_TRIALS = 64  # past this many phones, neighbours are left out together
+_MOST_TRIALS = 24  # past this many phones, neighbours are left out together
 _SUREST = 1 - 1e-12
 
 
@@ -29,7 +29,9 @@ def explain(model: IntentModel, audio: Audio, sampling_rate: int | None = None) 
         raise heard
     clear = np.flatnonzero(heard.clear)
     groups = np.array_split(clear, min(len(clear), _MOST_TRIALS)) if len(clear) else []
-    trials = [heard.select(np.delete(np.arange(len(heard)), group)) for group in groups]
+    times = heard.times
+    assert times is not None
+    trials = [heard.during(times[x[0], 0], times[x[-1], 1], inside=False) for x in groups]
     whole, *others = model.predict_transcripts([heard, *trials])
     odds = [_log_odds(answer.scores.get(whole.best or "", 0)) for answer in (whole, *others)]
     influence = [odds[0] - x for x, group in zip(odds[1:], groups, strict=True) for _ in group]

@@ -16,7 +16,8 @@ def export(model: str | os.PathLike[str], output_dir: str | os.PathLike[str]) ->
     check_output(output, EXPORTED)
     read_manifest(source, "model")
     whole = IntentModel.from_pretrained(source)
-    scorers = {**whole.scorers, NETWORK: whole.network.exported()}
+    scorers = {**whole.scorers, **({NETWORK: whole.network.exported()} if whole.network else {})}
     recognizer = whole.recognizer.exported() if whole.recognizer else None
     card = exported_card(whole.settings.labels, vars(whole.settings))
-    IntentModel(scorers, whole.settings, recognizer, card, EXPORTED).save_pretrained(output)
+    exported = IntentModel(scorers, whole.settings, recognizer, card, EXPORTED, whole.tagger)
+    exported.save_pretrained(output)

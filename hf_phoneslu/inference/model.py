@@ -1,12 +1,15 @@
 """`IntentModel`: recordings in, intents out."""
 
 import copy
+import json
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
+
+import numpy as np
 
 from ..artifacts.folders import CARD, own_files, read_manifest, writing
 from ..artifacts.locating import local_or_hub
@@ -15,10 +18,12 @@ from ..errors import MALFORMED, ClipError, PhonesluError, explained
 from ..labels import NONE_LABEL
 from ..recognizers import Recognizer, load_recognizer
 from ..scoring.base import Scorer
-from ..scoring.decision import Prediction, decide
-from ..scoring.ensemble import NETWORK, RIDGE, TEMPLATES, classify
+from ..scoring.decision import DOUBT, Prediction, decide
+from ..scoring.ensemble import NETWORK, RIDGE, SEARCH, TEMPLATES, ClassifierOutput, classify
 from ..scoring.network import WEIGHTS_FILE, NetworkScorer
 from ..scoring.ridge import RidgeProbe
+from ..scoring.search.scorer import Search
+from ..scoring.slots import SLOTS_FILE, SlotTagger
 from ..scoring.templates import Templates
 from ..tokenizer import check_length
 from ..transcript import Transcript
@@ -28,15 +33,19 @@ from .settings import Settings
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
+    from .listening import Command
+
 Clips: TypeAlias = list[Any] | tuple[Audio, ...] | Generator[Audio, None, None]
 
 EXPORTED = "exported model"
+NO_NETWORK = "phoneslu-search"
 
 _KINDS = "model", EXPORTED
 _SCORERS: dict[str, Any] = {
     NETWORK: NetworkScorer,
     RIDGE: RidgeProbe,
     TEMPLATES: Templates,
+    SEARCH: Search,
     COMBINED: CombinedGraph,
 }
 
@@ -51,8 +60,10 @@ class IntentModel:
         recognizer: Recognizer | None,
         card: bytes | None = None,
         kind: str = "model",
+        tagger: SlotTagger | None = None,
     ) -> None:
         self.scorers, self.settings, self.recognizer = scorers, settings, recognizer
+        self.tagger = tagger
         self._card, self._kind = card, kind
 
     @classmethod
@@ -77,6 +88,8 @@ class IntentModel:
         from safetensors.torch import save
 
         model = cls._open(local_or_hub(hf_model.name_or_path, "model"))
+        if not model.network:
+            return model
         weights = {name: x.float().contiguous() for name, x in hf_model.state_dict().items()}
         contents = {**model.network.contents, WEIGHTS_FILE: save(weights, {"format": "pt"})}
         model.scorers = {**model.scorers, NETWORK: NetworkScorer(contents)}
@@ -91,15 +104,18 @@ class IntentModel:
                 scorers, settings = load_format_1(files, settings)
             else:
                 scorers = {name: _SCORERS[name].load(files) for name in settings.scorer_weights}
+            tagger = SlotTagger.load(files) if SLOTS_FILE in files else None
         recognizer = load_recognizer(settings.recognizer, folder) if settings.recognizer else None
         card = files[CARD].read_bytes() if CARD in files else None
-        return cls(scorers, settings, recognizer, card, manifest["kind"])
+        return cls(scorers, settings, recognizer, card, manifest["kind"], tagger)
 
     def save_pretrained(self, output_dir: str | os.PathLike[str]) -> None:
         with writing(Path(output_dir).expanduser(), self._kind, asdict(self.settings)) as folder:
-            for part in (*self.scorers.values(), self.recognizer):
+            for part in (*self.scorers.values(), self.recognizer, self.tagger):
                 if part:
                     part.save(folder)
+            if not self.network:  # `pipeline` finds its way to a model by this file
+                (folder / "config.json").write_text(json.dumps({"model_type": NO_NETWORK}))
             if self._card:
                 (folder / CARD).write_bytes(self._card)
 
@@ -114,8 +130,13 @@ class IntentModel:
             return push(api, [artifact(Path(folder), repo_id)], public)[0].url
 
     @property
-    def network(self) -> NetworkScorer:
-        return next(x for x in self.scorers.values() if isinstance(x, NetworkScorer))
+    def network(self) -> NetworkScorer | None:
+        return next((x for x in self.scorers.values() if isinstance(x, NetworkScorer)), None)
+
+    @property
+    def is_typed(self) -> bool:
+        search = self.scorers.get(SEARCH)
+        return isinstance(search, Search) and bool(search.commands.words)
 
     @property
     def intents(self) -> list[str]:
@@ -183,6 +204,22 @@ class IntentModel:
         heard = (x for batch in batches for x in recognizer.transcribe(batch, sampling_rate))
         return self.predict_transcripts(heard)
 
+    def listen(
+        self,
+        source: Audio | Iterable[Any] | None = None,
+        sampling_rate: int | None = None,
+        *,
+        wake: str | None = None,
+    ) -> Iterator["Command"]:
+        """Each command, once, as soon as it has ended.
+
+        `source` is a file of any length, or an array or chunks of one with their `sampling_rate`.
+        Without it, the microphone. With `wake`, other commands count only just after that one.
+        """
+        from .listening import Listener
+
+        return Listener(self, wake).hear(source, sampling_rate)
+
     def predict_phones(self, phones: str) -> Prediction:
         """The intent of a string of space-separated phones."""
         transcript = Transcript.from_phones(phones)
@@ -199,10 +236,21 @@ class IntentModel:
                 yield self.predict_transcript(heard)
 
     def predict_transcript(self, transcript: Transcript) -> Prediction:
-        settings, phones = self.settings, transcript.phones
-        if not settings.alternatives:
-            transcript = Transcript.from_phones(phones)
-        output = classify(self.scorers, transcript)
-        logits = output.logits(settings.scorer_weights)
-        heard = not self.network.vocabulary.keys().isdisjoint(phones.split())
-        return decide(logits, output.in_domain, settings.labels, self.threshold, phones, heard)
+        if not self.settings.alternatives:
+            transcript = Transcript.from_phones(transcript.phones)
+        return self.decide(classify(self.scorers, transcript), transcript)
+
+    def decide(self, output: ClassifierOutput, transcript: Transcript) -> Prediction:
+        settings, phones, network = self.settings, transcript.phones, self.network
+        if phones and not output.scores:
+            raise PhonesluError("this model goes by sound alone, so it needs audio and not phones")
+        logits = output.logits(settings.scorer_weights) + np.zeros(len(settings.labels))
+        heard = bool(phones) and not (
+            network and network.vocabulary.keys().isdisjoint(phones.split())
+        )
+        answer = decide(output, logits, settings.labels, self.threshold, phones, heard)
+        if not (self.tagger and answer.intent):
+            return answer
+        if (slots := self.tagger.slots(transcript, answer.intent)) is None:
+            return replace(answer, intent=None, reason=DOUBT, eligible=False)
+        return replace(answer, slots=slots)

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import torch
 from datasets import Dataset
-from transformers import Pipeline, PreTrainedModel
+from transformers import AutoConfig, Pipeline, PreTrainedConfig, PreTrainedModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from ..artifacts.folders import read_manifest
@@ -15,7 +16,8 @@ from ..data.loading import clips_of
 from ..errors import PhonesluError
 from ..models.checkpoint import load_hf_model
 from ..scoring.decision import Prediction
-from .model import IntentModel
+from ..scoring.ensemble import NETWORK
+from .model import NO_NETWORK, IntentModel
 
 TASK = "spoken-intent"
 
@@ -26,7 +28,23 @@ def register() -> None:
     """Make the `spoken-intent` pipeline and the CNN+LSTM known to `transformers`."""
     # The CNN+LSTM registers itself when this module's imports load it.
     if TASK not in PIPELINE_REGISTRY.get_supported_tasks():
+        AutoConfig.register(NO_NETWORK, _NoNetworkConfig)
         PIPELINE_REGISTRY.register_pipeline(TASK, IntentPipeline, _WholeFolder, type="audio")
+
+
+class _NoNetworkConfig(PreTrainedConfig):
+    model_type = NO_NETWORK
+
+
+class _NoNetwork(PreTrainedModel):
+    """A pipeline must have a torch model, which typed sentences and a lone intent lack."""
+
+    config_class = _NoNetworkConfig
+
+    def __init__(self, config: _NoNetworkConfig) -> None:
+        super().__init__(config)
+        self.placeholder = torch.nn.Parameter(torch.zeros(()))  # a pipeline asks for its device
+        self.post_init()
 
 
 class _WholeFolder:
@@ -36,8 +54,9 @@ class _WholeFolder:
     def from_pretrained(name: str, **options: Any) -> PreTrainedModel:
         hub = {key: options[key] for key in _HUB_OPTIONS if key in options}
         folder = local_or_hub(name, "model", **hub)
-        read_manifest(folder, "model")
-        return load_hf_model(folder)
+        if NETWORK in read_manifest(folder, "model").get("scorer_weights", [NETWORK]):
+            return load_hf_model(folder)
+        return _NoNetwork(_NoNetworkConfig(name_or_path=os.fspath(folder)))
 
 
 class IntentPipeline(Pipeline):

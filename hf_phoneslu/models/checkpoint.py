@@ -67,6 +67,8 @@ def load_start(name: str | os.PathLike[str]) -> Start:
         folder = bare
     else:
         recognizer = read_manifest(folder, "model", "language model")["recognizer"]
+        if not (folder / TOKENIZER_FILE).exists():
+            raise PhonesluError(f"{name}: has no network to start from; train without --from")
     with explained(f"{name}: the model is damaged", *LOADING_ERRORS):
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if not (folder / TOKENIZER_FILE).exists():

@@ -4,13 +4,13 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from ..errors import missing_extra
+from ..errors import MissingExtra
 
 try:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 except ImportError as error:
-    raise missing_extra("reproduce", "paper", error) from error
+    raise MissingExtra("reproduce", "paper", error) from error
 
 # It comes with Matplotlib and has the IPA letters, which the user's default font may lack.
 _IPA_FONT = "DejaVu Sans"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._support.threads import map_in_threads
 from ..audio.cutting import Part, parts
@@ -13,6 +13,9 @@ from ..audio.decoding import SAMPLE_RATE, Audio, Samples, snapshot, stream_audio
 from ..audio.speech import could_be_speech
 from ..errors import ClipError, PhonesluError
 from ..transcript import Transcript
+
+if TYPE_CHECKING:
+    from .builtin.encoder import Encoder
 
 MAX_COMMAND_SECONDS = 30
 MAX_RECORDING_SECONDS = 2 * 3600
@@ -32,6 +35,11 @@ class Recognizer(ABC):
     def sample_rate(self) -> int | None:
         """The rate to decode at, or None for each clip's own."""
         return SAMPLE_RATE
+
+    @property
+    def encoder(self) -> "Encoder | None":
+        """The network that gives frames, and takes streams. Only the shipped recogniser has one."""
+        return None
 
     def prepare(self, samples: Samples, rate: int) -> Samples:
         """Decoded samples, as `recognize` takes them."""
@@ -74,15 +82,9 @@ class Recognizer(ABC):
     ) -> Iterator[Transcript | ClipError]:
         def transcribe(clip: Audio) -> Transcript | ClipError:
             try:
-                return Transcript.join([placed(self.recognize(p.samples), p) for p in read(clip)])
+                parts = [self.recognize(part.samples).shifted(part.start) for part in read(clip)]
+                return Transcript.join(parts)
             except ClipError as error:
                 return error
 
         return map_in_threads(transcribe, map(snapshot, clips))
-
-
-def placed(transcript: Transcript, part: Part) -> Transcript:
-    """With its times counted from the start of the recording that `part` is from."""
-    if transcript.times is None:
-        return transcript
-    return replace(transcript, times=transcript.times + part.start)

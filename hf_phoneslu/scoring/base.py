@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from ..labels import Slots
 from ..transcript import Transcript
 
 Files: TypeAlias = Mapping[str, Path]  # of a saved model, by their names
@@ -14,6 +15,9 @@ Files: TypeAlias = Mapping[str, Path]  # of a saved model, by their names
 class Scores(NamedTuple):
     logits: np.ndarray  # (labels,)
     in_domain: np.ndarray | None = None  # (labels,): the log odds that it is near enough to each
+    several: bool = False  # whether it holds more than one command
+    slots: Slots | None = None  # of the best label
+    text: str | None = None
 
 
 class Scorer(Protocol):

@@ -43,7 +43,8 @@ class NetworkScorer:
     def score(self, transcript: Transcript) -> Scores:
         # Without evidence, one masked column stands for a row of any width.
         width = 1 if transcript.evidence is None else transcript.evidence.shape[1]
-        return Scores(*self._session(collate([encode(transcript, self.vocabulary)], width)))
+        (logits,) = self._session(collate([encode(transcript, self.vocabulary)], width))
+        return Scores(logits)
 
 
 def _graph(contents: Mapping[str, bytes]) -> bytes:

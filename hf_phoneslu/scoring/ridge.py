@@ -45,29 +45,37 @@ def summarize(evidence: np.ndarray) -> np.ndarray:
 
 
 def fit_ridge(
-    transcripts: Sequence[Transcript], labels: Sequence[int], label_count: int
+    transcripts: Sequence[Transcript],
+    labels: Sequence[int],
+    label_count: int,
+    originals: int | None = None,
 ) -> RidgeProbe:
-    """Some of the transcripts must have evidence."""
-    from scipy.linalg import cho_factor, cho_solve
-
+    """Some of the first `originals` transcripts must have evidence. The rest are their copies."""
     rows = [
-        (summarize(evidence), label)
-        for transcript, label in zip(transcripts, labels, strict=True)
+        (summarize(evidence), label, index)
+        for index, (transcript, label) in enumerate(zip(transcripts, labels, strict=True))
         if (evidence := transcript.clear_evidence) is not None
     ]
-    summaries, classes = map(np.array, zip(*rows, strict=True))
+    summaries, classes, indices = map(np.array, zip(*rows, strict=True))
     mean, deviation = summaries.mean(axis=0), summaries.std(axis=0) + 1e-3
     features = (summaries - mean) / deviation
     targets = np.eye(label_count, dtype=np.float32)[classes]
     targets -= targets.mean(axis=0)
 
+    # A copy would vouch for its original, so the scale comes from the originals alone.
+    own = indices < (originals or len(transcripts))
+    weight, left_out = _solve(features[own], targets[own])
+    weight = weight if own.all() else _solve(features, targets)[0]
+    weight = best_scale(left_out, classes[own], _SCALES) * weight.T / deviation
+    return RidgeProbe(np.ascontiguousarray(weight), -weight @ mean)
+
+
+def _solve(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and each row's prediction without that row, which needs no further fit."""
+    from scipy.linalg import cho_factor, cho_solve
+
     gram = features.T @ features
     gram[np.diag_indices_from(gram)] += PENALTY * len(gram)
     solved = cho_solve(cho_factor(gram), features.T)
-    weight = solved @ targets
-
-    # Ridge gives each row's prediction without that row, at no further fit.
-    leverage = np.einsum("rf,fr->r", features, solved)[:, None]
-    left_out = (features @ weight - leverage * targets) / (1 - leverage)
-    weight = best_scale(left_out, classes, _SCALES) * weight.T / deviation
-    return RidgeProbe(np.ascontiguousarray(weight), -weight @ mean)
+    weight, leverage = solved @ targets, np.einsum("rf,fr->r", features, solved)[:, None]
+    return weight, (features @ weight - leverage * targets) / (1 - leverage)

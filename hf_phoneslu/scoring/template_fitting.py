@@ -24,6 +24,9 @@ _MISSED = 0.012, 0.03  # the least and the most of the left-out commands that ar
 # outright, and as a share of the median margin. Chosen on the benchmarks' train splits.
 _HIGHEST_THRESHOLD, _HIGHEST_SHARE = 0.42, 0.6
 _UNMEASURED_GAIN, _UNMEASURED_THRESHOLD = 20.0, 0.2
+# With the shipped recogniser, most of other talk lies under the first similarity, and nearly all
+# under the second. Measured on half of the benchmarks' talk.
+_OTHER_SPEECH, _FLOOR_SHARE = (0.26, 0.31), 0.8
 
 
 def fit_templates(
@@ -34,7 +37,13 @@ def fit_templates(
     templates = _fit(groups)
     similarity, held = _left_out(groups)
     intents = np.array(is_intent)
-    if not (commands := intents[held]).any():
+    commands = intents[held]
+    if transcripts[0].frames is not None:
+        usual = np.median(similarity[commands].max(axis=1)) if commands.any() else 1
+        templates = replace(
+            templates, floor=np.array(np.clip(_FLOOR_SHARE * usual, *_OTHER_SPEECH))
+        )
+    if not commands.any():
         return templates
     return replace(
         templates,

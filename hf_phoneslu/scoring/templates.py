@@ -19,6 +19,7 @@ _NEIGHBOURS = 0.3
 _SOFTNESS = 0.1  # a margin this share over its threshold is e times as likely a command as not
 _COHORT = 4
 _COHORT_WEIGHT = 0.7
+_FLOOR_SOFTNESS = 0.008
 
 
 def in_context(evidence: np.ndarray) -> np.ndarray:
@@ -57,6 +58,7 @@ class Templates(WithinClassWhitening):
     shares: np.ndarray  # (labels, states): how much of the label each is; 0 for padding
     gain: np.ndarray  # from similarity to logits
     rejection_thresholds: np.ndarray  # (labels,): the least margin of a command
+    floor: np.ndarray | None = None  # the least similarity, where other speech's is known
 
     @classmethod
     def load(cls, files: Files) -> "Templates":
@@ -64,7 +66,7 @@ class Templates(WithinClassWhitening):
         return cls(rejection_thresholds=arrays.pop("edges"), **arrays)
 
     def save(self, folder: Path) -> None:
-        arrays = dict(vars(self))
+        arrays = {name: x for name, x in vars(self).items() if x is not None}
         arrays["edges"] = arrays.pop("rejection_thresholds")  # its stored name
         write_safetensors(folder / _FILE, arrays)
 
@@ -79,4 +81,6 @@ class Templates(WithinClassWhitening):
             return None
         similarity = self.similarity(in_context(evidence))
         in_domain = (margins(similarity) / self.rejection_thresholds - 1) / _SOFTNESS
+        if self.floor is not None:
+            in_domain = np.minimum(in_domain, (similarity - self.floor) / _FLOOR_SOFTNESS)
         return Scores(similarity * self.gain, in_domain)

@@ -13,7 +13,7 @@ from ..scoring.base import log_softmax
 from ..scoring.decision import threshold_for
 from ..scoring.ensemble import NETWORK, PRIOR_WEIGHTS, ClassifierOutput
 
-_BOUNDS = np.log(1 / 16), np.log(4)
+_BOUNDS = np.log(1 / 32), np.log(4)
 _DOUBTED_SHARE = 0.1
 
 
@@ -36,8 +36,9 @@ def calibrate(
     plain: Sequence[ClassifierOutput],
     targets: Sequence[int],
     label_count: int,
+    noisy: Sequence[tuple[ClassifierOutput, int]] = (),
 ) -> Calibration:
-    """From the outputs for held-out transcripts, and for their phone strings alone."""
+    """From the outputs for held-out transcripts, their phone strings alone, and their copies."""
     if not targets:
         return Calibration(threshold_for(label_count), PRIOR_WEIGHTS)
     with_evidence = [row for row, output in enumerate(whole) if output.has_evidence]
@@ -45,7 +46,8 @@ def calibrate(
     weights = PRIOR_WEIGHTS | {NETWORK: factor}
     if with_evidence:
         whole, targets = [whole[i] for i in with_evidence], [targets[i] for i in with_evidence]
-        weights = best_weights(whole, targets, PRIOR_WEIGHTS)
+        every = [*zip(whole, targets, strict=True), *(x for x in noisy if x[0].has_evidence)]
+        weights = best_weights([x for x, _ in every], [y for _, y in every], PRIOR_WEIGHTS)
     logits = np.array([output.logits(weights, factor) for output in whole])
     return Calibration(best_threshold(logits, targets), weights, factor)
 
@@ -54,10 +56,13 @@ def best_weights(
     outputs: Sequence[ClassifierOutput], targets: Sequence[int], prior: dict[str, float]
 ) -> dict[str, float]:
     """Those of least log loss. A pull towards `prior` keeps a few rows from deciding too much."""
-    names = [name for name in prior if all(name in output.scorer_logits for output in outputs)]
+    names = [name for name in prior if any(name in output.scores for output in outputs)]
     if not names:
         return prior
-    logits = np.array([[output.scorer_logits[name] for name in names] for output in outputs], float)
+    silent = 0 * next(x.logits for output in outputs for x in output.scores.values())
+    logits = np.array(
+        [[x.scorer_logits.get(name, silent) for name in names] for x in outputs], float
+    )
     start = np.log([prior[name] for name in names])
 
     def cost(logs: np.ndarray) -> float:

@@ -46,9 +46,11 @@ class MuonAdamW(torch.optim.AdamW):
     def step(self, closure: Any = None) -> Any:
         # `GradScaler` leaves it to a fused optimiser to skip a step whose gradients overflowed.
         overflowed = bool(getattr(self, "found_inf", None))
-        for group in self.param_groups:
-            if group["muon"] and not overflowed:
+        for group in filter(lambda group: group["muon"], self.param_groups):
+            if not overflowed:
                 self._muon_step(group["params"], _RATE * group["lr"], group["weight_decay"])
+            for weight in group["params"]:
+                weight.grad = None  # so that AdamW passes over it
         return super().step(closure)
 
     def _muon_step(self, weights: list[Any], rate: float, decay: float) -> None:
@@ -64,7 +66,6 @@ class MuonAdamW(torch.optim.AdamW):
         scale = 0.2 * max(gradients.shape[1:]) ** 0.5
         for weight, update in zip(weights, updates, strict=True):
             weight.mul_(1 - rate * decay).sub_(update, alpha=rate * scale)
-            weight.grad = None  # so that AdamW passes over it
 
 
 def orthogonalized(matrices: torch.Tensor) -> torch.Tensor:

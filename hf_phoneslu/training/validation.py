@@ -1,12 +1,11 @@
 """Fitting the scorers, and calibrating and scoring them on rows that they have not learnt from."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
+import numpy as np
 from datasets import DatasetDict
 
 from ..data.arrow import column
@@ -16,10 +15,10 @@ from ..evaluation.measures import intent_scores, wilson
 from ..labels import NONE_LABEL
 from ..models.classifier import TranscriptClassifier
 from ..scoring.base import Scorer
-from ..scoring.decision import decide
-from ..scoring.ensemble import NETWORK, ClassifierOutput, classify, fit_evidence_scorers
+from ..scoring.ensemble import NETWORK, ClassifierOutput, classify
 from ..transcript import Transcript
 from .calibration import Calibration, calibrate
+from .evidence import fit_evidence_scorers
 from .examples import Rows
 from .fitting import Plan, as_scorer, fit_network
 from .options import EVALUATING, PLACING
@@ -45,6 +44,7 @@ class HeldOut:
     phones: str
     whole: ClassifierOutput
     plain: ClassifierOutput  # for its phone string alone
+    noisy: list[ClassifierOutput]  # for its copies
 
 
 def fit_and_validate(
@@ -78,7 +78,7 @@ def fit_and_validate(
         rest = [row for row, original in enumerate(originals) if original not in out]
         learnt, scored = rows.select(rest), rows.select(sorted(out))
         if without_network:
-            scorers = _evidence_scorers(learnt, plan)
+            scorers = fit_evidence_scorers(learnt, plan.labels, plan.seed)
         else:
             scorers = _fit(learnt, unplaced, "Training without held-out rows", scored).scorers(plan)
         held += _held_out(scorers, scored)
@@ -89,23 +89,14 @@ def fit_and_validate(
         else "held-out rows, whose speakers training may have heard"
     )
     which += (
-        ", by cross-validation" * few_rows
-        + " of the templates and the ridge probe" * without_network
+        ", by cross-validation" * few_rows + " of all scorers but the network" * without_network
     )
     return _fit(rows, plan, "Training on every row"), *_measured(held, plan.labels, which)
 
 
 def _fit(rows: Rows, plan: Plan, title: str, watched: Rows | None = None) -> Fit:
-    return Fit(fit_network(rows, plan, title, watched), _evidence_scorers(rows, plan))
-
-
-def _evidence_scorers(rows: Rows, plan: Plan) -> dict[str, Scorer]:
-    # A label in which most rows are suspect is hard, and not wrong.
-    sizes, suspects = Counter(rows.labels), Counter(compress(rows.labels, rows.suspect))
-    spared = [suspects[label] * 2 > sizes[label] for label in rows.labels]
-    trusted = rows.select([i for i, suspect in enumerate(rows.suspect) if spared[i] or not suspect])
-    targets = list(map(plan.labels.index, trusted.labels))
-    return fit_evidence_scorers(trusted.transcripts, targets, plan.labels, plan.seed)
+    classifier = fit_network(rows.with_copies(), plan, title, watched)
+    return Fit(classifier, fit_evidence_scorers(rows, plan.labels, plan.seed))
 
 
 def _held_out(scorers: dict[str, Scorer], rows: Rows) -> list[HeldOut]:
@@ -115,8 +106,9 @@ def _held_out(scorers: dict[str, Scorer], rows: Rows) -> list[HeldOut]:
             heard.phones,
             classify(scorers, heard),
             classify(scorers, Transcript.from_phones(heard.phones)),
+            [classify(scorers, copy) for copy in copies],
         )
-        for heard, label in zip(rows.transcripts, rows.labels, strict=True)
+        for heard, label, copies in zip(rows.transcripts, rows.labels, rows.copies, strict=True)
     ]
 
 
@@ -127,14 +119,16 @@ def _measured(
     known = [row for row in held if row.label in labels and row.whole.scorer_logits]
     targets = [labels.index(row.label) for row in known]
     views = [row.whole for row in known], [row.plain for row in known]
-    calibration = calibrate(*views, targets, len(labels))
+    noisy = [(x, y) for row, y in zip(known, targets, strict=True) for x in row.noisy]
+    calibration = calibrate(*views, targets, len(labels), noisy)
     if not (commands := [row for row in held if row.label != NONE_LABEL]):
         return calibration, None
 
     def scored(outputs: Sequence[ClassifierOutput]) -> dict[str, Any]:
+        barred = np.where(np.array(labels) == NONE_LABEL, -np.inf, 0)
         best = [
-            decide(x.logits(calibration.weights), None, labels, 0, row.phones, True).best
-            if row.phones and x.scorer_logits
+            labels[(x.logits(calibration.weights) + barred).argmax()]
+            if row.phones and x.scores
             else None
             for x, row in zip(outputs, commands, strict=True)
         ]

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hf_phoneslu.audio.decoding import Samples, load_audio
+from hf_phoneslu.recognizers.builtin.inventory import from_espeak
 
 from . import texts
-from .inventory import from_espeak
 
 VOICES = (
     "m1 m2 m3 m4 m5 m6 m7 m8 f1 f2 f3 f4 f5 klatt klatt2 klatt3 klatt4 Alex Alicia Andrea Andy "

@@ -9,21 +9,22 @@ from numpy.random import Generator
 from scipy import ndimage, signal
 
 from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples
+from hf_phoneslu.audio.noise import loudest
 from hf_phoneslu.recognizers.builtin.features import (
     FRAME_SAMPLES,
     MARGIN_STEPS,
     STEPS_PER_FRAME,
     clip_features,
 )
+from hf_phoneslu.recognizers.builtin.inventory import PHONES
 
 from . import channel, shards
-from .inventory import PHONES
 from .noise import Noises, coloured, hiss, swells
 
 # How often a source's clip is drawn. The two with few voices and long clips would take over.
 _WEIGHTS = {"fillets": 0.6, "tux_paint": 0.6, "gcin": 0.7, "ktuberling": 1.3, "english": 1.2}
-_SYNTHETIC = "espeak", "festival"
-_PEAK_SAMPLES = 2048
+_WEIGHTS["piper"] = 1.8  # the only fluent English besides one telephone voice
+_SYNTHETIC = "espeak", "festival", "piper"
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,6 @@ class Example:
     sound: np.ndarray  # samples, and at last the log-mel features
     targets: np.ndarray  # a row per frame: the teacher's unit vector, or zeros where nobody speaks
     phones: list[int] | None  # None where they are unknown
-
-
-def _loudest(sound: Samples) -> float:
-    """The amplitude of the loudest 128 ms, by which signal to noise is measured."""
-    power = ndimage.uniform_filter1d(sound * sound, _PEAK_SAMPLES, mode="constant")
-    return float(np.sqrt(power.max())) + 1e-9
 
 
 def _decibels(sound: Samples) -> np.ndarray:
@@ -80,11 +75,11 @@ class Examples:
                 clean = self._joined(rng, self._spaced(rng, clean), self._speech(rng))
             clean = self._spaced(rng, clean)
         sound = channel.room(rng, clean.sound) if rng.random() < 0.35 else clean.sound
-        if rng.random() < 0.02:
+        if rng.random() < 0.03:
             sound, clean = self._noise(rng, len(sound))[0], Example(sound, clean.targets * 0, [])
         elif rng.random() < 0.93:
             noise, decibels = self._noise(rng, len(sound))
-            sound = sound + noise * (_loudest(sound) / _loudest(noise) * 10 ** (-decibels / 20))
+            sound = sound + noise * (loudest(sound) / loudest(noise) * 10 ** (-decibels / 20))
         return self._paced(rng, replace(clean, sound=clip_features(channel.recorded(rng, sound))))
 
     def _speech(self, rng: Generator) -> Example:
@@ -122,7 +117,7 @@ class Examples:
         return Example(sound, np.pad(clip.targets, ((before, after), (0, 0))), clip.phones)
 
     def _joined(self, rng: Generator, first: Example, second: Example) -> Example:
-        gain = _loudest(first.sound) / _loudest(second.sound) * 10 ** (rng.normal(0, 3) / 20)
+        gain = loudest(first.sound) / loudest(second.sound) * 10 ** (rng.normal(0, 3) / 20)
         return Example(
             np.concatenate([first.sound, second.sound * gain]),
             np.concatenate([first.targets, second.targets]),
@@ -147,7 +142,7 @@ class Examples:
             noise = noises.machine(rng, length)
         if rng.random() < 0.2:
             other = (noises.clatter if rng.random() < 0.5 else noises.machine)(rng, length)
-            noise = noise + other * (_loudest(noise) / _loudest(other) * rng.uniform(0.2, 1))
+            noise = noise + other * (loudest(noise) / loudest(other) * rng.uniform(0.2, 1))
         noise = channel.room(rng, noise) if rng.random() < 0.4 else noise
         return coloured(rng, noise, 3), decibels
 

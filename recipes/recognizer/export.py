@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from hf_phoneslu._support.onnx_graph import Graph, flat_kernel, under, weight_and_bias, windows_of
+from hf_phoneslu.recognizers.builtin.inventory import PHONES
 from hf_phoneslu.recognizers.builtin.recognizer import ENCODER_FILE, PACKAGE_FOLDER
 from hf_phoneslu.recognizers.builtin.whisper_graph import attention_inputs, layer_output
 
-from .inventory import PHONES
 from .student import AHEAD, BEHIND, Student
 
 # On new voices CTC would rather drop a phone than guess. Chosen on half of `field-words`.
-BLANK_PENALTY = 1.0
+BLANK_PENALTY = 0.5
 
 
 def student_graph(student: Student) -> bytes:

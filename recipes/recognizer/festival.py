@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hf_phoneslu.audio.decoding import Samples, load_audio
+from hf_phoneslu.recognizers.builtin.inventory import without_repeats
 
 from . import texts
-from .inventory import without_repeats
 
 
 @dataclass(frozen=True)

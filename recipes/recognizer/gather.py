@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples
 from hf_phoneslu.audio.speech import speech_span
 from hf_phoneslu.errors import ClipError
 
-from . import debian, espeak, festival, shards
+from . import debian, espeak, festival, piper, shards
 from .debian import Recording
 
 Utterance = tuple[Samples, list[str]]
@@ -81,6 +82,9 @@ def gather(work: Path, english: Path) -> None:
     for voice in festival.VOICES:
         rng = random.Random(voice)
         jobs[f"festival-{voice}"] = partial(festival.utterances, voice, rng, _SHARD_CLIPS)
+    for voice, number in product(piper.VOICES, range(2)):
+        name = f"piper-{voice}-{number}"
+        jobs[name] = partial(piper.utterances, voice, random.Random(name), _SHARD_CLIPS)
     paths = {work / "speech" / f"{name}.npz": job for name, job in jobs.items()}
     left = {path: job for path, job in paths.items() if not path.exists()}
     with ProcessPoolExecutor() as pool:

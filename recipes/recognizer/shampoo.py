@@ -7,11 +7,17 @@ from typing import Any
 
 import torch
 
+from hf_phoneslu._support.devices import fastest_dtype
+
 _MOMENTUM = 0.9
-_GRAM_EVERY, _ROOT_EVERY = 2, 24  # steps; more often would cost more than it gains
-_GRAM_DECAY = 0.96
+_GRAM_EVERY, _ROOT_EVERY = 3, 36  # steps; more often would cost more than it gains
+_GRAM_DECAY = 0.94
 _DAMPING = 1e-2
 _STEP_SIZE = 0.2  # a usual AdamW step's, for each unit of learning rate
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, fastest_dtype(device) == torch.bfloat16)
 
 
 class Shampoo(torch.optim.Optimizer):
@@ -37,8 +43,8 @@ class Shampoo(torch.optim.Optimizer):
         state["count"] += 1
         momentum = state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
         # In the weight's own layout, which makes the sum below several times as quick.
-        update = (
-            momentum @ state["root"] if matrix.is_contiguous() else (state["root"] @ momentum.T).T
-        )
+        root = state["root"]
+        with mixed_precision(weight.device):
+            update = (momentum @ root if matrix.is_contiguous() else (root @ momentum.T).T).float()
         size = update.norm().item() / update.numel() ** 0.5
         matrix.sub_(update, alpha=rate * _STEP_SIZE / (size + 1e-20))

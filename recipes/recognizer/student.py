@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from .inventory import PHONES
+from hf_phoneslu.recognizers.builtin.inventory import PHONES
 
 LAYERS = 4
 BEHIND, AHEAD = 25, 3  # the frames that each layer attends to

@@ -60,5 +60,12 @@ def phrase(rng: random.Random, language: str) -> str:
     return pinyin(text) if language == MANDARIN else text
 
 
+def running_english(rng: random.Random) -> str:
+    """With the short words between the others, which natural speech half swallows."""
+    short, frequent = wordfreq.top_n_list("en", 50), _frequent_words("en")[:6000]
+    lists = rng.choices([short, frequent], [2, 3], k=rng.randint(2, 8))
+    return " ".join(map(rng.choice, lists))
+
+
 def pinyin(text: str) -> str:
     return " ".join(lazy_pinyin(text, Style.TONE3, neutral_tone_with_five=True, errors="ignore"))

@@ -12,12 +12,13 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from hf_phoneslu._support.batching import length_batches
+from hf_phoneslu._support.devices import best_device
 
 from .examples import Example, Examples
-from .shampoo import Shampoo
+from .shampoo import Shampoo, mixed_precision
 from .student import Student
 
-STEPS = 4200
+STEPS = 8000
 BATCH_FRAMES = 1440
 _POOL = 560  # examples that are sorted into batches together
 # Chosen by the loss of short runs: higher ones shake what Whisper knew out of its weights.
@@ -112,7 +113,7 @@ def train(work: Path, whisper: Any, steps: int, workers: int = 1) -> Student:
     else:
         first = [batch for batch, _ in zip(Batches(examples, 0), range(15), strict=False)]
         start(student, whisper.embed_positions.weight, first)
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    device = best_device()
     student.to(device)
     optimizers = _optimizers(student)
     for optimizer, state in zip(optimizers, saved["optimizers"] if saved else [], strict=False):
@@ -130,7 +131,8 @@ def train(work: Path, whisper: Any, steps: int, workers: int = 1) -> Student:
         share = min(step / _WARM_UP, 1, (steps + 1 - step) / (steps * _DECAY_SHARE))
         for group in (group for optimizer in optimizers for group in optimizer.param_groups):
             group["lr"] = group["peak"] * share
-        error, ctc = losses(student, Batch(*(part.to(device) for part in batch)))
+        with mixed_precision(device):
+            error, ctc = losses(student, Batch(*(part.to(device) for part in batch)))
         student.zero_grad()
         (error + _CTC_WEIGHT * ctc).backward()
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0, foreach=True)

@@ -20,7 +20,7 @@ def test_demo_from_a_wheel_outside_the_checkout(tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     for pattern in (
         "hf_phoneslu/**/*.py",
-        *(f"hf_phoneslu/**/*.{suffix}" for suffix in ("onnx", "safetensors", "html")),
+        *(f"hf_phoneslu/**/*.{suffix}" for suffix in "onnx safetensors html js css yaml".split()),
     ):
         assert all((tmp_path / "site" / p.relative_to(ROOT)).exists() for p in ROOT.glob(pattern))
 
@@ -34,6 +34,7 @@ def test_demo_from_a_wheel_outside_the_checkout(tmp_path):
     (accuracy,) = (line for line in demo.stdout.splitlines() if line.startswith("accuracy"))
     assert float(accuracy.split()[1]) >= 0.9
     assert IntentModel.from_pretrained(tmp_path / "model").predict(SPEECH).intent == "weather"
+    assert '{"place": "hospital"}' in demo.stdout
     assert sum(path.stat().st_size for path in CLIPS.iterdir()) < 2e6
 
 
@@ -72,7 +73,7 @@ def test_predict_answers_the_good_files_and_names_the_bad(cli, audio_model, tmp_
     assert "one command per clip" in long["error"]
     assert (silence["intent"], silence["score"]) == (None, pytest.approx(0.5, abs=0.01))
     assert result.errors[2:] == [f"error: {gone['file']}: No such file or directory"]
-    assert list(good) == ["file", "intent", "score", "scores", "phones"]
+    assert list(good) == "file intent reason slots text score scores phones".split()
     assert good["intent"] == "weather"
     assert good["score"] == good["scores"]["weather"]
     assert sum(good["scores"].values()) == pytest.approx(1)
@@ -111,6 +112,8 @@ def test_evaluate_scores(cli, phone_model, tmp_path):
         },
         "accepted": 1,
         "false_accepted": None,
+        "exact": 0.75,
+        "per_slot": {},
         "skipped": 0,
         "trained_on": 0,
     }

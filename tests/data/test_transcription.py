@@ -9,6 +9,7 @@ from hf_phoneslu.data.arrow import column, read_transcripts
 from hf_phoneslu.data.loading import load_data
 from hf_phoneslu.data.transcription import transcribe_splits
 from hf_phoneslu.demo import CLIPS
+from hf_phoneslu.training import noisy_copies
 
 
 @pytest.fixture
@@ -79,7 +80,9 @@ def test_plain_load_dataset_opens_the_output_and_sees_a_rewrite(cli, recordings,
     assert "label" not in train.column_names
 
 
-def test_training_on_a_dataset_equals_training_on_its_audio(cli, recordings, audio_model, tmp_path):
+def test_training_on_a_dataset_lacks_only_the_noisy_copies(cli, recordings, tmp_path, monkeypatch):
+    monkeypatch.setattr(noisy_copies, "_SECONDS", 0)
+    cli("train", recordings, "-o", audio_model := tmp_path / "direct", "--steps", 40)
     cli("dataset", recordings, "-o", tmp_path / "dataset")
     assert cli("train", tmp_path / "dataset", "-o", tmp_path / "model", "--steps", 40).status == 0
     direct, stored = (

@@ -10,6 +10,7 @@ import pytest
 from huggingface_hub import DatasetCard, ModelCard, constants
 
 from hf_phoneslu import IntentModel, PhonesluError, push_to_hub, train
+from hf_phoneslu.data.arrow import VOICE_COLUMNS
 from tests.helpers import write_files
 from tests.loopback_hub import TOKEN, Repo
 
@@ -61,7 +62,8 @@ def test_evidence_goes_up_only_when_asked_for(cli, hub, audio_dataset, tmp_path)
 
     repo.commit(repo.files | {"notes.txt": b"mine"})
     assert cli("push", data, "me/phones").status == 0
-    assert columns(repo) == [name for name in whole if name != "evidence"]
+    assert columns(repo) == [name for name in whole if name not in VOICE_COLUMNS]
+    assert {*VOICE_COLUMNS} >= {"evidence", "frames", "posteriors"}
     assert "notes.txt" in repo.files
     card = DatasetCard(repo.files["README.md"].decode())
     assert (card.data.license, card.data.labels) == ("cc0-1.0", ["music", "weather"])
@@ -97,7 +99,7 @@ def test_each_obstacle_gets_one_line(cli, hub, phone_model, tmp_path, monkeypatc
     assert "has no phoneslu.json" in refusal(tmp_path)
     assert "not a repo id" in refusal(repo="a/b/c")
     monkeypatch.setenv("HF_TOKEN", "hf_wrong")
-    assert "401" in refusal()
+    assert "Unauthorized" in refusal()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{closed.getsockname()[1]}")
@@ -129,3 +131,11 @@ def test_labels_stay_text_in_the_card(tmp_path):
     accuracy = card.data.eval_results[0]
     assert (accuracy.metric_type, accuracy.dataset_split) == ("accuracy", "validation")
     assert accuracy.metric_value == pytest.approx(model.validation["accuracy"], abs=1e-4)
+
+
+def test_the_hubs_own_reason_is_given_and_a_bad_card_makes_no_repo(cli, hub, phone_model, tmp_path):
+    assert "needs a paid account" in cli("push", phone_model, "me/unpaid").errors[0]
+    card = shutil.copytree(phone_model, tmp_path / "model") / "README.md"
+    card.write_text(card.read_text().replace("---\n", "---\nlicense: mine\n", 1))
+    assert "no such license" in cli("push", card.parent, "me/model").errors[0]
+    assert not hub

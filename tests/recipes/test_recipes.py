@@ -10,13 +10,13 @@ from hf_phoneslu.data.tables import read_table
 from hf_phoneslu.demo import CLIPS
 from hf_phoneslu.recognizers.builtin.encoder import Encoder
 from hf_phoneslu.recognizers.builtin.features import clip_features
+from hf_phoneslu.recognizers.builtin.inventory import from_espeak
 from hf_phoneslu.training.trainer import seeded
 from recipes.recognizer import noise, shards, teacher
 from recipes.recognizer import train as training
 from recipes.recognizer.examples import Examples
 from recipes.recognizer.export import student_graph
 from recipes.recognizer.gather import write_speech
-from recipes.recognizer.inventory import from_espeak
 from tests.helpers import SPEECH
 
 

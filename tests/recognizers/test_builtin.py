@@ -51,9 +51,11 @@ def test_the_shipped_encoder_is_small_named_by_its_hash_and_clean_ipa(recognizer
 
 
 def streamed(recognizer, chunks, block):
-    stream = FrameStream(recognizer.network, block)
-    blocks = [frames for chunk in chunks for frames in stream.push(chunk)] + stream.finish()
-    return np.concatenate([frames.evidence for frames in blocks])
+    stream, blocks = FrameStream(recognizer.network), []
+    for chunk in chunks:
+        stream.push(chunk)
+        blocks += iter(lambda: stream.pull(block), None)
+    return np.concatenate([frames.evidence for frames in blocks + stream.finish()])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -69,7 +71,8 @@ def test_a_stream_gives_the_frames_of_the_whole_however_it_is_chunked(recognizer
 def test_a_long_recording_is_encoded_about_once(speech, monkeypatch):
     network, steps = load_recognizer().network, []
     session = network.session
-    monkeypatch.setattr(network, "session", lambda x: steps.append(x["mel"].shape[1]) or session(x))
+    counted = lambda x, **_: steps.append(x["mel"].shape[1]) or session(x)  # noqa: E731
+    monkeypatch.setattr(network, "session", counted)
     assert len(network(np.resize(speech, 30 * 16_000)).evidence) == 750
     assert sum(steps) < 1.05 * 3000 and max(steps) < 1200
 

@@ -12,7 +12,9 @@ from hf_phoneslu import IntentModel, PhonesluError, evaluate, register, train
 from hf_phoneslu.audio.decoding import load_audio
 from hf_phoneslu.audio.speech import could_be_speech
 from hf_phoneslu.demo import CLIPS
+from hf_phoneslu.scoring.base import Scores
 from hf_phoneslu.scoring.decision import decide, threshold_for
+from hf_phoneslu.scoring.ensemble import ClassifierOutput
 from hf_phoneslu.training.calibration import best_threshold
 from tests.helpers import SPEECH, shared_data
 
@@ -41,7 +43,7 @@ def model(audio_model):
 def test_what_is_no_speech_has_no_intent_at_any_threshold(model, name):
     assert not could_be_speech(NO_SPEECH[name].astype(np.float32), 16_000)
     answer = model.with_threshold(0).predict(NO_SPEECH[name], 16_000)
-    assert (answer.intent, answer.phones) == (None, "")
+    assert (answer.intent, answer.reason, answer.phones) == (None, "no speech", "")
     assert answer.score == pytest.approx(0.5, abs=1e-3)
 
 
@@ -130,12 +132,17 @@ def test_scores_are_probabilities_that_keep_the_order_of_the_logits(seed):
     rng = np.random.default_rng(seed)
     labels = [*"abcd"[: rng.integers(2, 5)], *["_none"] * (seed % 2)]
     logits, in_domain = rng.normal(0, 4, (2, len(labels)))
-    answer = decide(logits, in_domain, labels, 0.6, "a", heard=True)
+    output = ClassifierOutput({"templates": Scores(logits, in_domain)})
+    answer = decide(output, logits, labels, 0.6, "a", heard=True)
     assert sum(answer.scores.values()) == pytest.approx(1)
     assert list(answer.scores) == [labels[i] for i in np.argsort(-logits)]
     assert answer.score == answer.scores[answer.best]
     assert answer.intent == (answer.best if answer.score >= 0.6 else None)
-    assert decide(logits, np.full(len(labels), -9), labels, 0.6, "a", True).intent is None
+    assert (answer.intent is None) == (answer.reason is not None)
+    far = ClassifierOutput({"templates": Scores(logits, in_domain * 0 - 9)})
+    assert decide(far, logits, labels, 0.6, "a", True).reason == "no command"
+    tied = ClassifierOutput({"templates": Scores(logits, in_domain * 0 + 9)})
+    assert decide(tied, 0 * logits, labels, 0.6, "a", True).reason == "doubt"
 
 
 def test_a_harder_task_gets_a_lower_threshold():

@@ -11,6 +11,7 @@ from hf_phoneslu import IntentModel, load_recognizer
 from hf_phoneslu.models.architectures import new_classifier, new_config
 from hf_phoneslu.models.classifier import TranscriptClassifier
 from hf_phoneslu.models.inputs import collate, encode
+from hf_phoneslu.scoring.base import Scores
 from hf_phoneslu.scoring.ensemble import ClassifierOutput, classify
 from hf_phoneslu.scoring.ridge import fit_ridge, summarize
 from hf_phoneslu.scoring.template_fitting import fit_templates
@@ -62,9 +63,9 @@ def test_evidence_is_missing_only_where_a_transcript_says_so(audio_model):
     scorers = IntentModel.from_pretrained(audio_model).scorers
     (heard,) = load_recognizer().transcribe([SPEECH])
     zeros = classify(scorers, replace(heard, evidence=0 * heard.evidence))
-    assert list(zeros.scorer_logits) == ["network", "ridge", "templates"]
-    missing = classify(scorers, replace(heard, evidence=None))
-    assert (list(missing.scorer_logits), missing.in_domain) == (["network"], None)
+    assert zeros.scores.keys() >= {"network", "ridge", "templates"}
+    missing = classify(scorers, replace(heard, evidence=None, frames=None))
+    assert (list(missing.scores), missing.in_domain(0, "ab")) == (["network"], None)
 
 
 @pytest.mark.parametrize("arch", ["roberta", "cnn-lstm"])
@@ -89,6 +90,6 @@ def test_calibration_trusts_the_scorer_that_is_right():
     rng = np.random.default_rng(0)
     labels = rng.integers(4, size=200).tolist()
     logits = ({"right": np.eye(4)[x] * 2, "random": rng.normal(0, 4, 4)} for x in labels)
-    outputs = [ClassifierOutput(row, None, True) for row in logits]
+    outputs = [ClassifierOutput({k: Scores(x) for k, x in row.items()}) for row in logits]
     weights = best_weights(outputs, labels, {"right": 1, "random": 1})
     assert weights["right"] > 2 and weights["random"] < 0.5

@@ -61,7 +61,7 @@ def test_two_clips_per_intent_from_one_speaker_and_all_are_learnt(
         validation, "fit_network", lambda x, *rest: sizes.append(len(x.labels)) or fit(x, *rest)
     )
     model = train(tmp_path / "few.csv", tmp_path / "model", steps=30)
-    assert sizes == [4]
+    assert sizes == [3 * 4]  # each with its two noisy copies
     assert model.validation["n"] == 4
     assert [answer.intent for answer in model.predict(clips)] == [c.parent.name for c in clips]
 
@@ -104,7 +104,7 @@ def test_none_rows_are_learnt_and_scored_apart(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"train.csv": "phones,label\na,on\nb,on"}, "at least two labels, and has only 'on'"),
+        ({"train.csv": "phones,label\na,on\nb,on"}, "phones alone need at least two labels"),
         ({"train.csv": "phones\na\nb"}, "has no labels"),
         ({"test.csv": "phones,label\na,on\nb,off"}, "no train split"),
         ({"train.csv": "phones,label\n,on\n,off"}, "no training row has any phone"),

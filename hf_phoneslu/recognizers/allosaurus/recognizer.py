@@ -16,9 +16,9 @@ from ..._support.threads import map_in_threads
 from ...artifacts.downloads import cache_folder, download
 from ...audio.cutting import Part
 from ...audio.decoding import SAMPLE_RATE, Audio, Samples
-from ...errors import ClipError, PhonesluError, explained, missing_extra
+from ...errors import ClipError, MissingExtra, PhonesluError, explained
 from ...transcript import Transcript
-from ..base import Reader, Recognizer, placed
+from ..base import Reader, Recognizer
 from ..copies import COPY_FOLDER, content_name, find_copy
 from ..ctc import no_phones, pool_frames
 
@@ -61,7 +61,7 @@ class AllosaurusRecognizer(Recognizer):
         try:
             from .network import AllosaurusNetwork
         except ImportError as error:
-            raise missing_extra("Allosaurus", "paper", error) from error
+            raise MissingExtra("Allosaurus", "paper", error) from error
 
         path = self._path or published_model()
         # Its loader asserts and unpickles, so a wrong file can raise anything.
@@ -99,7 +99,10 @@ class AllosaurusRecognizer(Recognizer):
                 sounds = [part.samples for _, part in window if isinstance(part, Part)]
                 heard = iter(self._recognize_batch(sounds) if sounds else ())
                 for number, part in window:
-                    yield number, placed(next(heard), part) if isinstance(part, Part) else part
+                    yield (
+                        number,
+                        next(heard).shifted(part.start) if isinstance(part, Part) else part,
+                    )
 
         for _, group in groupby(recognized(), itemgetter(0)):
             *earlier, last = (heard for _, heard in group)

@@ -1,7 +1,8 @@
 """The shipped encoder, in ONNX Runtime, for clips and for streams."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from ..._support.onnx_session import Session
 from ...audio.decoding import SAMPLE_RATE, Samples
-from ...audio.speech import speech_span
+from ...transcript import NO_PHONE, Transcript
+from ..ctc import no_phones, pool_frames
 from .features import (
     FRAME_SAMPLES,
     HOP,
@@ -44,13 +46,21 @@ class Encoder:
 
     def __call__(self, samples: Samples) -> Frames:
         stream = FrameStream(self)
-        blocks = [*stream.push(samples), *stream.finish()]
-        return Frames(*map(np.concatenate, zip(*blocks, strict=True)))
+        stream.push(samples)
+        return self.joined([*iter(lambda: stream.pull(_BLOCK_FRAMES), None), *stream.finish()])
 
-    def spans(self, samples: Samples) -> Iterator[slice]:
-        """The stretch to encode, if there is any sound."""
-        if (span := speech_span(samples)).stop:
-            yield span
+    def joined(self, blocks: Iterable[Frames]) -> Frames:
+        none = [np.zeros((0, size), np.float32) for size in (1 + len(self.phones), self.width)]
+        return Frames(*map(np.concatenate, zip(none, *blocks, strict=True)))
+
+    def transcript(self, frames: Frames) -> Transcript:
+        count, symbols = len(frames.evidence), [NO_PHONE, *self.phones]
+        return replace(
+            pool_frames(*frames, symbols, self.frame_seconds) if count else no_phones(self.width),
+            frames=frames.evidence.astype(np.float16),
+            posteriors=frames.posteriors.astype(np.float16),
+            frame_times=np.arange(0.5, count, dtype=np.float32)[:, None] * self.frame_seconds,
+        )
 
 
 class FrameStream:
@@ -60,26 +70,34 @@ class FrameStream:
     the keys and values of the frames behind it are kept.
     """
 
-    def __init__(self, encoder: Encoder, block_frames: int = _BLOCK_FRAMES) -> None:
-        self._session, self._block, config = encoder.session, block_frames, encoder.config
-        self._behind, self._ahead = config["behind"], config["ahead"] * config["layers"]
+    def __init__(self, encoder: Encoder, ahead: int | None = None) -> None:
+        """With less `ahead` than the layers reach, frames come sooner and differ a little."""
+        self._session, config = encoder.session, encoder.config
+        self._behind = config["behind"]
+        self._ahead = config["ahead"] * config["layers"] if ahead is None else ahead
+        self._spare = LEVEL_AHEAD if ahead is None else 0
         self._cache = np.zeros((2 * config["layers"], 0, config["hidden"]), np.float32)
         self._samples, self._count = np.zeros(START_PADDING, np.float32), 0
         self._log = np.zeros((0, MELS), np.float32)
         self._earlier = 0  # the rows of `_log` that are kept only for their level
 
-    def push(self, samples: Samples) -> list[Frames]:
+    def push(self, samples: Samples) -> None:
         self._count += len(samples)
         self._take(samples)
-        blocks = []
-        while self._waiting(spare=LEVEL_AHEAD) >= self._block + self._ahead:
-            blocks.append(self._encode(self._block, self._ahead))
-        return blocks
+
+    def lacking(self, frames: int) -> int:
+        """How many more samples a block of this size needs."""
+        steps = self._steps(frames + self._ahead) - len(self._log)
+        return 0 if steps <= 0 else (steps - 1) * HOP + WINDOW - len(self._samples)
+
+    def pull(self, frames: int) -> Frames | None:
+        return None if self.lacking(frames) else self._encode(frames, self._ahead)
 
     def finish(self) -> list[Frames]:
         """The frames that are left, when the stream has ended."""
         self._take(np.zeros(end_padding(self._count), np.float32))
-        return [self._encode(self._waiting(), 0)] if self._waiting() > 0 else []
+        waiting = (len(self._log) - self._earlier - MARGIN_STEPS) // STEPS_PER_FRAME
+        return [self._encode(waiting, 0)] if waiting > 0 else []
 
     def _take(self, samples: Samples) -> None:
         self._samples = np.concatenate([self._samples, samples], dtype=np.float32)
@@ -88,13 +106,14 @@ class FrameStream:
             self._log = np.concatenate([self._log, rows])
             self._samples = self._samples[len(rows) * HOP :]
 
-    def _waiting(self, spare: int = 0) -> int:
-        return (len(self._log) - self._earlier - MARGIN_STEPS - spare) // STEPS_PER_FRAME
+    def _steps(self, frames: int) -> int:
+        return self._earlier + frames * STEPS_PER_FRAME + MARGIN_STEPS + self._spare
 
     def _encode(self, frames: int, ahead: int) -> Frames:
         steps = (frames + ahead) * STEPS_PER_FRAME + MARGIN_STEPS
-        mel = levelled(self._log[: self._earlier + steps + LEVEL_AHEAD], self._earlier)[:steps]
-        posteriors, evidence, cache = self._session({"mel": mel[None], "cache": self._cache})
+        mel = levelled(self._log[: self._steps(frames + ahead)], self._earlier)[:steps]
+        inputs = {"mel": mel[None], "cache": self._cache}
+        posteriors, evidence, cache = self._session(inputs, one_core=not self._spare)
         self._cache = cache[:, : cache.shape[1] - ahead][:, -self._behind :]
         done = self._earlier + frames * STEPS_PER_FRAME
         self._earlier = min(done, LEVEL_BEHIND)

@@ -3,8 +3,10 @@
 import copy
 import functools
 from pathlib import Path
+from typing import cast
 
 from ...audio.decoding import SAMPLE_RATE, Samples
+from ...audio.speech import speech_span
 from ...errors import PhonesluError
 from ...transcript import NO_PHONE, Transcript
 from ..base import Recognizer
@@ -54,12 +56,19 @@ class BuiltinRecognizer(Recognizer):
 
     def recognize(self, samples: Samples) -> Transcript:
         network = self.network
+        if isinstance(network, Encoder):
+            span = speech_span(samples)
+            return network.transcript(network(samples[span])).shifted(span.start / SAMPLE_RATE)
         symbols, step = [NO_PHONE, *network.phones], network.frame_seconds
         parts = [
             pool_frames(*network(samples[span]), symbols, step, span.start / SAMPLE_RATE)
             for span in network.spans(samples)
         ]
         return Transcript.join(parts or [no_phones(network.width)])
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return None if self._is_head else cast(Encoder, self.network)
 
 
 def _find(version: str, folder: Path | None) -> Path:

@@ -1,4 +1,4 @@
-"""The head's phones, and the way from a synthesiser's spelling to them.
+"""The recogniser's phones, and the way to them from IPA and from espeak-ng's spelling.
 
 The inventory is broad on purpose. It leaves out length, stress, tone and secondary articulation,
 which synthesisers mark unreliably and which the encoder's evidence still carries.
@@ -14,6 +14,17 @@ CONSONANTS = (
 )
 PHONES: list[str] = [*VOWELS.split(), *CONSONANTS.split()]
 
+# Phones that accents, and dictionaries' habits of spelling, put in each other's place.
+FAMILIES = [
+    family.split()
+    for family in (
+        "a æ ə, æ ɛ, a ɔ, e ɛ ɪ, i ɪ e, ə ɪ ɨ ɯ, ə ɛ œ, o ɔ ʊ, u ʊ o, ə ʊ, u ɯ, y ø œ, y i, y u, "
+        "i j, u w, p pʰ b, t tʰ d ʈ ɖ, k kʰ ɡ q, c ɟ tɕ, m n, n ɳ ɲ ŋ, r ɾ ɹ, r ʁ, ɾ d, l ɭ ʎ, "
+        "f v, v β w, b β, θ ð, θ f, ð d, s z, ʃ ʒ ʂ ʐ ɕ ʑ, s ʃ ɕ ʂ, ç ɕ x, x ɣ ʁ h ħ, ɡ ɣ, ʕ ʔ, "
+        "ts tsʰ dz, tʃ tʃʰ dʒ ʈʂ ʈʂʰ tɕ tɕʰ dʑ, ts tɕ ʈʂ"
+    ).split(",")
+]
+
 # Applied in order, to one espeak-ng phoneme at a time.
 _RESPELL = {
     "ts.": "ʈʂ", "s.": "ʂ", "r.": "ɾ", "i.": "ɨ", "i̪": "ɨ", "ç": "ç", "ɚ": "əɹ",
@@ -21,6 +32,14 @@ _RESPELL = {
     "ɫ": "l", "ɴ": "ŋ", "ʋ": "v", "χ": "x", "ʝ": "j", "ɽ": "ɾ", "ɻ": "ɹ", "ɗ": "d", "g": "ɡ",
     "aɪ": "ai", "eɪ": "ei", "ɔɪ": "ɔi", "aʊ": "au", "oʊ": "ou",
 }  # fmt: skip
+
+# The rest of the IPA chart, for phones that people type.
+_NEAREST = dict(
+    pair.split(">")
+    for pair in "ɓ>b ʄ>ɟ ɠ>ɡ ʛ>ɡ ɢ>ɡ ɱ>m ʙ>b ʀ>ʁ ⱱ>v ɸ>f ɦ>h ɬ>ʃ ɮ>l ɰ>w ʟ>l ɺ>ɾ ʍ>w ɥ>y ʜ>ħ ʢ>ʕ "
+    "ʡ>ʔ ɧ>x ʏ>y ɘ>ə ә>ə ɞ>œ ɤ>ə ɶ>œ ɝ>əɹ ɿ>ɨ ʅ>ɨ ʦ>ts ʣ>dz ʧ>tʃ ʤ>dʒ ʨ>tɕ ʥ>dʑ tʂ>ʈʂ "
+    "ʘ>p ǀ>t ǃ>k ǂ>c ǁ>k".split()
+)
 
 # Where espeak-ng writes one sound and says another.
 _BY_LANGUAGE = {
@@ -54,11 +73,25 @@ def from_espeak(ipa: str, language: str) -> list[str] | None:
             # English aspirates a stop that opens a word or a stressed syllable.
             word = re.sub(r"^([ptk])(?=_)|(?<!s_)([ptk])(?=_ˈ)", lambda m: m[0] + "ʰ", word)
         for phoneme in word.split("_"):
-            for old, new in (*_BY_LANGUAGE.get(language, {}).items(), *_RESPELL.items()):
-                phoneme = phoneme.replace(old, new)
-            bare = "".join(c if c == "ç" else unicodedata.normalize("NFD", c)[0] for c in phoneme)
-            phones += _PHONE.findall(bare.replace("\N{COMBINING DOUBLE INVERTED BREVE}", ""))
+            phones += _PHONE.findall(_bare(phoneme, _BY_LANGUAGE.get(language, {})))
     return without_repeats(phones)
+
+
+def from_ipa(ipa: str, strict: bool = True) -> list[str]:
+    """The nearest phones, with or without spaces between them. If `strict`, all must be IPA."""
+    text = re.sub("[.\N{COMBINING DOUBLE INVERTED BREVE}]", "", unicodedata.normalize("NFC", ipa))
+    bare = _bare(_bare(text, {}), _NEAREST)
+    for letter in _PHONE.sub("", bare):
+        if strict and unicodedata.category(letter) in ("Ll", "Lu", "Lo"):
+            raise ValueError(f"{letter!r} is not an IPA letter")
+    return without_repeats(_PHONE.findall(bare))
+
+
+def _bare(text: str, respelling: dict[str, str]) -> str:
+    for old, new in (*respelling.items(), *_RESPELL.items()):
+        text = text.replace(old, new)
+    bare = "".join(c if c == "ç" else unicodedata.normalize("NFD", c)[0] for c in text)
+    return bare.replace("\N{COMBINING DOUBLE INVERTED BREVE}", "")
 
 
 def without_repeats(phones: list[str]) -> list[str]:
