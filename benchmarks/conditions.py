@@ -7,28 +7,22 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from scipy import ndimage, signal
+from scipy import signal
 
 from hf_phoneslu.audio.cutting import frame_power
 from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples, load_audio
 from hf_phoneslu.audio.files import clips_under
+from hf_phoneslu.audio.noise import loudest
 from hf_phoneslu.errors import ClipError
 from hf_phoneslu.recognizers.base import MAX_COMMAND_SECONDS
 
 from .files import write_audio
 from .sets import clips
 
-DECIBELS = 10
 _TALKERS = 6
-_PEAK_SAMPLES = 2048
 _TIGHT_DECIBELS = 25
 _REFLECTIONS = 14  # along each axis, in each direction
 _SPEED_OF_SOUND = 343
-
-
-def loudest(sound: Samples) -> float:
-    """The amplitude of the loudest 128 ms."""
-    return float(ndimage.uniform_filter1d(sound**2, _PEAK_SAMPLES, mode="constant").max() ** 0.5)
 
 
 def cut_tight(clip: Samples) -> Samples:
@@ -52,15 +46,15 @@ def reverberation(rng: Generator, clip: Samples) -> Samples:
     return (heard * (clip.std() / heard.std())).astype(np.float32)
 
 
-def conditions(data: Path, seed: int = 0) -> dict[str, Callable[[Samples], Samples]]:
-    rng = np.random.default_rng(seed)
+def conditions(data: Path, decibels: int = 10) -> dict[str, Callable[[Samples], Samples]]:
+    rng = np.random.default_rng(0)
     talk = [x / x.std() for x in map(load_audio, clips_under(data / "mandarin-read"))]
     kitchen = load_audio(data / "noise" / "kitchen.flac")
 
     def mixed(clip: Samples, sources: Sequence[Samples]) -> Samples:
         parts = [np.resize(np.roll(x, rng.integers(len(x))), len(clip)) for x in sources]
         noise = np.sum(parts, axis=0)
-        return clip + noise * (loudest(clip) / loudest(noise) * 10 ** (-DECIBELS / 20))
+        return clip + noise * (loudest(clip) / loudest(noise) * 10 ** (-decibels / 20))
 
     return {
         "clean": lambda clip: clip,

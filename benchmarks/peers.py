@@ -1,7 +1,6 @@
 """The peers, each as a function from files to its answers, at its fastest settings."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import distribution
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
@@ -13,10 +12,11 @@ from faster_whisper import BatchedInferencePipeline, WhisperModel
 from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
 from hf_phoneslu._support.batching import length_batches
-from hf_phoneslu._support.onnx_session import Session
 from hf_phoneslu._support.threads import cores, map_in_threads
 from hf_phoneslu.audio.decoding import SAMPLE_RATE, load_audio
 from hf_phoneslu.recognizers.builtin.whisper_files import ENCODER_ID, ENCODER_REVISION
+
+from .spotting_peers import local_wake_embedding
 
 Work: TypeAlias = Callable[[Sequence[Path]], Sequence[object]]
 
@@ -47,15 +47,8 @@ def faster_whisper(folder: Path) -> Work:
 
 def local_wake() -> Work:
     """Its speech embedding alone, with no matching, on every core and with our decoding."""
-    # By its file: importing the package needs a sound card's library.
-    model = distribution("local-wake").locate_file("lwake/models/speech-embedding.onnx")
-    session = Session(Path(str(model)).read_bytes())
-
-    def embed(file: Path) -> np.ndarray:
-        clip = load_audio(file)
-        return session({"samples:0": np.pad(clip, (0, max(SAMPLE_RATE - len(clip), 0)))[None]})[0]
-
-    return lambda files: list(map_in_threads(embed, files))
+    embed = local_wake_embedding()
+    return lambda files: list(map_in_threads(lambda file: embed(load_audio(file)), files))
 
 
 def wav2vec2(dtype: torch.dtype) -> Work:

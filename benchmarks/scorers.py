@@ -5,14 +5,21 @@ from statistics import fmean
 import numpy as np
 
 from hf_phoneslu import IntentModel
-from hf_phoneslu.scoring.ensemble import NETWORK, RIDGE, TEMPLATES, ClassifierOutput, classify
+from hf_phoneslu.scoring.ensemble import (
+    NETWORK,
+    RIDGE,
+    SEARCH,
+    TEMPLATES,
+    ClassifierOutput,
+    classify,
+)
 from hf_phoneslu.transcript import Transcript
 
 from .conditions import in_conditions
 from .sets import SETS, folders, print_header, print_row, trained
 
 CONDITIONS = "clean", "kitchen", "babble"
-TITLES = {NETWORK: "RoBERTa", RIDGE: "ridge probe", TEMPLATES: "templates"}
+TITLES = {NETWORK: "RoBERTa", RIDGE: "ridge probe", TEMPLATES: "templates", SEARCH: "search"}
 CHOICES = {
     "All": {*TITLES},
     **{f"Only {title}": {name} for name, title in TITLES.items()},
@@ -22,7 +29,9 @@ CHOICES = {
 
 def accuracy(
     model: IntentModel, outputs: list[ClassifierOutput], labels: list[str], used: set[str]
-) -> float:
+) -> float | str:
+    if used.isdisjoint(model.scorers):
+        return "–"
     weights = {name: x * (name in used) for name, x in model.settings.scorer_weights.items()}
     best = (model.settings.labels[np.argmax(output.logits(weights))] for output in outputs)
     return fmean(ours == label for ours, label in zip(best, labels, strict=True))

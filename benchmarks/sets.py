@@ -5,8 +5,10 @@ import csv
 import random
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from hf_phoneslu.data.layouts import read_layout
+from hf_phoneslu.labels import NONE_LABEL
 
 from .processes import ROOT, phoneslu
 
@@ -32,6 +34,12 @@ def table(path: Path, rows: Rows) -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("file_name", "label"), *rows])
     return path
+
+
+def as_typed(language: str, labels: Sequence[str]) -> dict[str, Any]:
+    """A file of sentences in which each label says itself."""
+    intents = {x: {"data": [{"sentences": [x]}]} for x in labels if x != NONE_LABEL}
+    return {"language": language, "intents": intents}
 
 
 def trained(work: Path, name: str, data: Path | Rows, code: Path = ROOT) -> Path:

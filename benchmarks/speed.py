@@ -150,10 +150,8 @@ def run(data: Path, work: Path) -> None:
         f"{steady(partial(measured, work, '-c', 'import torch')):.2f}",
         "",
     )
-    for title, arguments in {
-        "`predict`, one clip": ["predict", "MODEL", lone[0]],
-        "`--help`": ["--help"],
-    }.items():
+    calls = {"`predict`, one clip": ["predict", "MODEL", str(lone[0])], "`--help`": ["--help"]}
+    for title, arguments in calls.items():
         cells = []
         for folder, source in (("model", ROOT), ("released", code)):
             given = [work / folder if x == "MODEL" else x for x in arguments]
