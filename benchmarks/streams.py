@@ -12,8 +12,10 @@ from hf_phoneslu._support.threads import map_in_threads
 from hf_phoneslu.audio.decoding import SAMPLE_RATE, Samples, load_audio
 from hf_phoneslu.audio.files import clips_under
 from hf_phoneslu.audio.noise import loudest
+from hf_phoneslu.audio.spans import Span
 from hf_phoneslu.audio.speech import speech_span
 from hf_phoneslu.errors import ClipError
+from hf_phoneslu.evaluation.recordings import tally
 
 from .sets import Rows
 
@@ -77,6 +79,5 @@ def talk(data: Path, choosing: bool = False) -> Samples:
 
 def found(said: Sequence[Said], events: Iterable[Said]) -> float:
     """The share of the commands that exactly one event overlaps, which is right."""
-    heard = list(events)
-    over = ([x.label for x in heard if x.start < end and x.end > start] for start, end, _ in said)
-    return float(np.mean([labels == [x.label] for labels, x in zip(over, said, strict=True)]))
+    marks, heard = ([(Span(x.start, x.end), x.label) for x in own] for own in (said, events))
+    return tally(marks, heard)[0] / len(marks)

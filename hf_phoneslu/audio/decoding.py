@@ -24,7 +24,7 @@ Audio: TypeAlias = str | os.PathLike[str] | bytes | BinaryIO | np.ndarray | Mapp
 
 STDIN = "-"
 
-_MAX_CHANNELS = 32
+MAX_CHANNELS = 32
 _RATES = 1000, 768_000
 _CODEC_PADDING_SECONDS = 0.5  # lossy codecs lengthen a clip, and most at low rates
 
@@ -123,7 +123,7 @@ def array_frames(array: np.ndarray, sampling_rate: int | None) -> Iterator[av.Au
         raise ValueError(f"expected samples in 1 or 2 dimensions, not {array.dtype}{array.shape}")
     if not array.size:
         return
-    if array.ndim == 2 and min(array.shape) > _MAX_CHANNELS:
+    if array.ndim == 2 and min(array.shape) > MAX_CHANNELS:
         raise ValueError(f"shape {array.shape} has too many channels; pass several clips as a list")
     samples = array.astype(np.float32)
     if array.dtype.kind != "f":

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import ClipError
 from .decoding import (
+    MAX_CHANNELS,
     SAMPLE_RATE,
     Audio,
     Samples,
@@ -22,7 +23,6 @@ from .decoding import (
 
 _PIECE_SECONDS = 0.04
 _READ_BYTES = 1 << 16
-_MOST_CHANNELS = 32
 
 
 class Resampler:
@@ -39,7 +39,7 @@ class Resampler:
             if isinstance(chunk, bytes | bytearray | memoryview)
             else as_array(chunk)
         )
-        if samples.ndim == 2 and len(samples) <= samples.shape[1] <= _MOST_CHANNELS:
+        if samples.ndim == 2 and len(samples) <= samples.shape[1] <= MAX_CHANNELS:
             samples = samples.mean(axis=1).astype(samples.dtype)  # too short to tell by its shape
         try:
             if samples.dtype.kind == "f" and not np.isfinite(samples).all():

@@ -1,6 +1,6 @@
 """One long recording, heard as `listen` hears it: commands found, and false ones per hour."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,26 +37,28 @@ def hear_recording(model: IntentModel, path: Path) -> tuple[dict[str, Any], list
                 yield chunk
 
         events = list(model.with_threshold(0).listen(chunks(), SAMPLE_RATE))
-    hours, curve = count / SAMPLE_RATE / 3600, {}
+    hours, curve, false = count / SAMPLE_RATE / 3600, {}, {}
     for threshold in sorted({*_THRESHOLDS, model.threshold}):
-        found, false = tally(marks, [event for event in events if event.score >= threshold])
+        kept = [event for event in events if event.score >= threshold]
+        found, wrong = tally(marks, [(Span(x.start, x.end), x.intent) for x in kept])
+        false[threshold] = [kept[index] for index in wrong]
         curve[threshold] = {
             "threshold": threshold,
             "found": found / len(marks) if marks else None,
-            "false_commands": len(false),
-            "false_per_hour": len(false) / hours,
+            "false_commands": len(wrong),
+            "false_per_hour": len(wrong) / hours,
         }
-    false = tally(marks, [event for event in events if event.score >= model.threshold])[1]
-    return curve[model.threshold] | {"hours": hours, "curve": list(curve.values())}, false
+    scores = curve[model.threshold] | {"hours": hours, "curve": list(curve.values())}
+    return scores, false[model.threshold]
 
 
-def tally(marks: Marks, events: Collection[Command]) -> tuple[int, list[Command]]:
-    """How many marks exactly one event overlaps, which is right; and the events that are false."""
-    heard, found, right = list(events), 0, set[int]()
-    starts, ends = np.array([(x.start, x.end) for x in heard]).reshape(-1, 2).T
+def tally(marks: Marks, events: Marks) -> tuple[int, list[int]]:
+    """How many marks exactly one event overlaps, which is right; and which events are false."""
+    found, right = 0, set[int]()
+    starts, ends = np.array([span for span, _ in events]).reshape(-1, 2).T
     for span, label in marks:
         over = np.flatnonzero((starts < span.end) & (ends > span.start)).tolist()
-        own = [index for index in over if heard[index].intent == label]
+        own = [index for index in over if events[index][1] == label]
         found += len(over) == len(own) == 1
         right.update(own[:1])
-    return found, [event for index, event in enumerate(heard) if index not in right]
+    return found, [index for index in range(len(events)) if index not in right]

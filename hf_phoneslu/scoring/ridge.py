@@ -13,7 +13,6 @@ from .._support.tensors import read_safetensors, write_safetensors
 from ..transcript import Transcript
 from .base import Files, Scores, best_scale
 
-SUMMARY_PARTS = 3
 PENALTY = 0.3  # for each feature; chosen by cross-validation on the benchmarks' train splits
 
 _FILE = "ridge.safetensors"

@@ -12,14 +12,12 @@ from wyoming.info import Describe, Info
 from wyoming.ping import Ping, Pong
 from wyoming.wake import Detect, Detection, NotDetected
 
-from ..audio.decoding import SAMPLE_RATE, Samples
+from ..audio.decoding import MAX_CHANNELS, SAMPLE_RATE, Samples
 from ..audio.streams import Resampler
 from ..errors import PhonesluError, few
 from ..inference.listening import Command, Listener
 from ..inference.model import IntentModel
 from ..recognizers.base import MAX_COMMAND_SECONDS
-
-_MOST_CHANNELS = 32
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class Conversation:
 
     def _chunk(self, chunk: AudioChunk) -> list[Event]:
         form = chunk.rate, chunk.channels, chunk.width
-        if chunk.width not in (1, 2, 3, 4) or chunk.channels not in range(1, _MOST_CHANNELS + 1):
+        if chunk.width not in (1, 2, 3, 4) or chunk.channels not in range(1, MAX_CHANNELS + 1):
             raise PhonesluError(f"cannot take {chunk.channels} channels of {chunk.width} bytes")
         if self._wanted is None and self._answered:
             return []

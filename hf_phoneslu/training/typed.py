@@ -72,10 +72,10 @@ def typed_model(
 
 
 def _slot_values(builder: CommandsBuilder) -> dict[str, list[str]]:
-    found: dict[str, dict[str, None]] = {}
+    found: dict[str, set[str]] = {}
     for word in builder.words:
         for name, value in word.slots:
-            found.setdefault(name, {})[word.text.strip() if value is None else str(value)] = None
+            found.setdefault(name, set()).add(word.text.strip() if value is None else str(value))
     return {name: sorted(values) for name, values in sorted(found.items())}
 
 

@@ -81,7 +81,10 @@ class Commands:
         return np.array([wording.alike is None for wording in self.wordings], int)
 
     def emissions(self, frames: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
-        typed = typed_emissions(frames, posteriors, self.confusions)
+        if self.words:
+            typed = typed_emissions(frames, posteriors, self.confusions)
+        else:  # only waiting reads these columns then, and any cost will do
+            typed = np.full((len(frames), COLUMNS), -1, np.float32)
         return (
             np.hstack([typed, recorded_emissions(frames, self.states)])
             if len(self.states)

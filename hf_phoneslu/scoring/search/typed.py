@@ -10,7 +10,7 @@ from ...recognizers.builtin.inventory import FAMILIES, PHONES
 from .frames import activity
 from .graph import Chain
 
-WAITING, BLANK = 0, 1  # columns of the emissions; the phones follow
+BLANK = 1  # its column of the emissions, after the one for waiting; the phones follow
 COLUMNS = 2 + len(PHONES)
 
 _COLUMN = {phone: 2 + index for index, phone in enumerate(PHONES)}

@@ -40,7 +40,7 @@ class Trellis:
         inner = np.setdiff1d(graph.sources, graph.finals)
         number = np.zeros(graph.links.max() + 1, np.intp)
         number[np.concatenate([inner, graph.finals])] = range(len(inner) + len(graph.finals))
-        self.sources, self.inner, self.finals = number[graph.sources], len(inner), len(graph.finals)
+        self.sources, self.inner = number[graph.sources], len(inner)
         # Chains arrive at their targets, which then pass the best one along their links.
         order = np.argsort(graph.targets, kind="stable")
         self.lasts = (np.concatenate([self.entries[1:], [len(graph.units) + 1]]) - 1)[order]
